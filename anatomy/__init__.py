@@ -1,0 +1,1 @@
+"""Finding the neck, head, eyes and face of a rig. Reads Blender data, never writes it."""

@@ -1,0 +1,1 @@
+"""Arrays in, Blender out: the gaze layer and the bake."""

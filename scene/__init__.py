@@ -1,0 +1,1 @@
+"""Blender in, arrays out: stored settings, sampling, appearance and visibility."""

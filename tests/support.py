@@ -1,0 +1,39 @@
+"""Scenes and measurements that tests share."""
+
+import json
+from pathlib import Path
+
+import bpy
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+SHARED = ROOT.parent / "shared"
+RIG_FILES = (
+    "rocketbox_female_facial.fbx",
+    "godette_vrm0.vrm",
+    "fox.glb",
+    "cesium_man.glb",
+    "robot_expressive.glb",
+    "kaykit_rogue.glb",
+    "mannequiny.glb",
+    "cmu_01_01.bvh",
+)
+
+
+def shared(name):
+    """A file from the folder beside the checkout. Without it, the test is skipped."""
+    path = SHARED / name
+    if not path.exists():
+        pytest.skip(f"needs ../shared/{name}")
+    return path
+
+
+def import_rig(file):
+    """Import one of the shared rigs; returns its armature and its entry in rigs.json."""
+    rigs = json.loads(shared("rigs/rigs.json").read_text())
+    truth = next(rig for rig in rigs if rig["file"] == file)
+    module, operator = truth["importer"].split(".")
+    before = set(bpy.data.objects)
+    getattr(getattr(bpy.ops, module), operator)(filepath=str(shared(f"rigs/{file}")))
+    armature = next(o for o in bpy.data.objects if o not in before and o.type == "ARMATURE")
+    return armature, truth
