@@ -1,0 +1,112 @@
+import wave
+
+import bpy
+import numpy as np
+import pytest
+
+from visual_attention.errors import AttentionError
+from visual_attention.scene.speech import sound_strips, speech_spans, strip_spans
+
+RATE = 22050
+needs_audio = pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="no aud in this build")
+
+
+def record(folder, spans, voice=0.5, noise=0.0, seconds=6, channels=1):
+    """A WAV with four syllables a second during the spans, which are in seconds."""
+    time = np.arange(RATE * seconds) / RATE
+    speaking = sum((start <= time) & (time < end) for start, end in spans)
+    syllables = 0.65 + 0.35 * np.cos(2 * np.pi * 4 * time)
+    samples = voice * speaking * syllables * np.sin(2 * np.pi * 200 * time)
+    samples += np.random.default_rng(0).normal(0, noise, len(time))
+    path = folder / "line.wav"
+    with wave.open(str(path), "wb") as file:
+        file.setparams((channels, 2, RATE, 0, "NONE", ""))
+        file.writeframes((samples.repeat(channels) * 32767).astype("<i2").tobytes())
+    return path
+
+
+def frames(*spans):
+    return [pytest.approx(span, abs=1) for span in spans]
+
+
+def add_strip(path, start):
+    editor = bpy.context.scene.sequence_editor_create()
+    strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+    return strips.new_sound("Line", str(path), 1, start)
+
+
+@needs_audio
+@pytest.mark.parametrize(
+    "recording", [{}, {"voice": 0.01}, {"noise": 0.03}, {"channels": 2}], ids=str
+)
+def test_speech_is_found_in_loud_quiet_noisy_and_stereo_recordings(tmp_path, recording):
+    path = record(tmp_path, [(1, 2), (3.5, 5)], **recording)
+    assert speech_spans(path, 30) == frames((30, 60), (105, 150))
+
+
+@needs_audio
+def test_a_short_pause_is_bridged_and_a_click_is_ignored(tmp_path):
+    path = record(tmp_path, [(1, 2), (2.25, 3), (5, 5.03)])
+    assert speech_spans(path, 24) == frames((24, 72))
+
+
+@needs_audio
+def test_speech_without_a_pause_is_one_span(tmp_path):
+    assert speech_spans(record(tmp_path, [(0, 6)]), 24) == frames((0, 144))
+
+
+@needs_audio
+@pytest.mark.parametrize("seconds", [0, 2])
+def test_a_silent_or_empty_file_is_refused(tmp_path, seconds):
+    with pytest.raises(AttentionError, match=r"is silent|cannot be read"):
+        speech_spans(record(tmp_path, [], seconds=seconds), 24)
+
+
+@needs_audio
+def test_a_file_that_is_not_sound_is_refused(tmp_path):
+    path = tmp_path / "notes.wav"
+    path.write_text("not a sound")
+    with pytest.raises(AttentionError, match=r"notes\.wav.*cannot be read"):
+        speech_spans(path, 24)
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(AttentionError, match="no sound file"):
+        speech_spans(tmp_path / "gone.wav", 24)
+
+
+@pytest.mark.skipif(bpy.app.build_options.audaspace, reason="this build has aud")
+def test_a_build_without_audio_says_so(tmp_path):
+    with pytest.raises(AttentionError, match="no audio module"):
+        speech_spans(record(tmp_path, [(1, 2)]), 24)
+
+
+def test_a_missing_strip_is_refused():
+    assert sound_strips(bpy.context.scene) == []
+    with pytest.raises(AttentionError, match="no sound strip named 'Line'"):
+        strip_spans(bpy.context.scene, "Line")
+
+
+@needs_audio
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_strips_place_and_trimming_are_honoured(tmp_path):
+    scene = bpy.context.scene
+    strip = add_strip(record(tmp_path, [(1, 2), (3.5, 5)]), 100)
+    assert sound_strips(scene) == ["Line"]
+    assert strip_spans(scene, "Line") == frames((124, 148), (184, 220))
+    strip.animation_offset_start = 12
+    strip.frame_start = 100  # Blender 5 moves a strip as it trims it, and Blender 4 does not.
+    assert strip_spans(scene, "Line") == frames((112, 136), (172, 208))
+    strip.frame_final_start, strip.frame_final_end = 140, 200
+    assert strip_spans(scene, "Line") == frames((172, 200))
+    strip.frame_final_end = 160
+    with pytest.raises(AttentionError, match="trimmed off"):
+        strip_spans(scene, "Line")
+
+
+@needs_audio
+def test_a_packed_sound_needs_no_file(tmp_path):
+    path = record(tmp_path, [(1, 2)])
+    add_strip(path, 1).sound.pack()
+    path.unlink()
+    assert strip_spans(bpy.context.scene, "Line") == frames((25, 49))
