@@ -45,6 +45,7 @@ def add_mannequin(
     """
     if like:
         armature = bpy.data.objects.new(name, like.data)
+        armature.data = like.data  # Assigning it builds the pose, with no update of the scene.
         body = bpy.data.objects.new(f"{name} Body", like.children[0].data)
     else:
         armature = _build_skeleton(name)
@@ -53,13 +54,10 @@ def add_mannequin(
     armature.rotation_euler.z = turn
     body.parent = armature
     body.modifiers.new("Armature", "ARMATURE").object = armature  # pyright: ignore[reportAttributeAccessIssue]
-    scene = scene or bpy.context.scene
+    collection = (bpy.context.scene if scene is None else scene).collection
     for obj in (armature, body):
         obj.color = (*colour, 1.0)
-        scene.collection.objects.link(obj)
-    # An object has no pose until it is first evaluated.
-    with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
-        scene.view_layers[0].update()
+        collection.objects.link(obj)
     return armature
 
 
@@ -89,4 +87,4 @@ def _add_bones(skeleton: Armature) -> None:
             bone.head, bone.tail = (Vector((sign * x, y, z)) for x, y, z in (joint, tip))
             bone.parent = skeleton.edit_bones.get(parent + side if parent.endswith(".") else parent)
             # Every bone's X is the body's left, so a turn about +X nods, closes or swings back.
-            bone.align_roll(Vector((1, 0, 0)).cross(bone.vector))
+            bone.align_roll((0.0, -bone.vector.z, bone.vector.y))

@@ -1,4 +1,4 @@
-"""Rounded shapes, gathered into one skinned mesh."""
+"""Rounded shapes, gathered into one mesh that may be skinned."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -17,8 +17,8 @@ Rings = list[list[Vector]]
 
 
 def ellipsoid(
-    centre: Sequence[float],
-    radii: Triple,
+    centre: Triple | Vector,
+    radii: Sequence[float],
     tilt: float = 0.0,
     latitudes: Sequence[float] = range(0, 181, 30),
     sides: int = 12,
@@ -64,7 +64,7 @@ class Sculpture:
     faces: list[list[int]] = field(default_factory=list)
     face_materials: list[Material] = field(default_factory=list)
 
-    def add(self, rings: Rings, material: Material, skinning: Skinning) -> None:
+    def add(self, rings: Rings, material: Material, skinning: Skinning = lambda _: {}) -> None:
         """Stretch a surface over rings. A ring of no size closes it."""
         above: list[int] = []
         for ring in rings:

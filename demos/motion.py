@@ -28,20 +28,26 @@ def idle(armature: Object, start: int, end: int, seed: int = 0) -> None:
 
 def walk(armature: Object, points: Sequence[Sequence[float]], start: int, end: int) -> None:
     """Walk at a steady pace from the first (x, y) point to the last, rounding the corners."""
+    pace = travel(armature, points, start, end)
+    stride = min(0.5 + 0.55 * pace * _fps(armature), 1.4)
+    for frame in (*range(start, end, 2), end):
+        _key_stride(armature, frame, pace * (frame - start) / stride, stride)
+
+
+def travel(obj: Object, points: Sequence[Sequence[float]], start: int, end: int) -> float:
+    """Carry an object along a walk's path with -Y leading. Returns the distance per frame."""
     path = _rounded(np.array([point[:2] for point in points], dtype=float))
     steps = np.diff(path, axis=0)
     along = np.concatenate([[0.0], np.cumsum(np.hypot(*steps.T))])
     headings = np.unwrap(np.arctan2(steps[:, 0], -steps[:, 1]))
     pace = along[-1] / (end - start)
-    stride = min(0.5 + 0.55 * pace * _fps(armature), 1.4)
     for frame in (*range(start, end, 2), end):
         distance = pace * (frame - start)
-        armature.location.x = np.interp(distance, along, path[:, 0])
-        armature.location.y = np.interp(distance, along, path[:, 1])
-        armature.rotation_euler.z = np.interp(distance, (along[1:] + along[:-1]) / 2, headings)
-        armature.keyframe_insert("location", frame=frame)
-        armature.keyframe_insert("rotation_euler", index=2, frame=frame)
-        _key_stride(armature, frame, distance / stride, stride)
+        obj.location.x, obj.location.y = (float(np.interp(distance, along, on)) for on in path.T)
+        obj.rotation_euler.z = float(np.interp(distance, (along[1:] + along[:-1]) / 2, headings))
+        obj.keyframe_insert("location", frame=frame)
+        obj.keyframe_insert("rotation_euler", index=2, frame=frame)
+    return pace
 
 
 def _rounded(path: NDArray) -> NDArray:
