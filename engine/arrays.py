@@ -1,0 +1,65 @@
+"""Array types, and the few signal tools that the engine needs.
+
+Shapes are written with F frames, K ticks, C characters and T targets. Time is the first axis.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+Bools = NDArray[np.bool_]
+
+TINY = 1e-12
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    return vectors / (length(vectors)[..., None] + TINY)
+
+
+def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
+    """As `np.clip`, which takes several times as long on the small arrays of one tick."""
+    return np.minimum(np.maximum(values, low), high)
+
+
+def ease(share: Floats) -> Floats:
+    """From 0 to 1 as `share` goes from 0 to 1, level at both ends."""
+    share = clamp(share, 0.0, 1.0)
+    return share * share * (3 - 2 * share)
+
+
+def mix(start: Floats | float, end: Floats | float, share: Floats) -> Floats:
+    return start + (end - start) * share
+
+
+def shifted(signal: NDArray[Any], frames: int) -> NDArray[Any]:
+    """The signal `frames` later, holding its ends."""
+    return signal[np.clip(np.arange(len(signal)) + frames, 0, len(signal) - 1)]
+
+
+def sample(signal: Floats, frames: Floats) -> Floats:
+    """The signal between its frames, holding its ends."""
+    frames = np.clip(frames, 0, len(signal) - 1)
+    before = frames.astype(int)
+    share = (frames - before).reshape(-1, *[1] * (signal.ndim - 1))
+    return mix(signal[before], signal[np.minimum(before + 1, len(signal) - 1)], share)
+
+
+def smooth(signal: Floats, reach: float) -> Floats:
+    """A triangular average over `reach` frames each way. It has no lag, and no longer memory."""
+    pad = int(reach) + 2
+    start = signal[:1]
+    padded = signal[np.clip(np.arange(-pad, len(signal) + pad), 0, len(signal) - 1)] - start
+    twice_summed = np.cumsum(np.cumsum(padded, axis=0), axis=0)
+    middle = np.arange(len(signal)) + pad - 1.0
+    reach = max(reach, 1.0)
+    ends = sample(twice_summed, middle + reach) + sample(twice_summed, middle - reach)
+    whole = int(reach)
+    weight = whole**2 + (reach - whole) * (2 * whole + 1)
+    return start + (ends - 2 * sample(twice_summed, middle)) / weight

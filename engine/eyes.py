@@ -1,0 +1,57 @@
+"""Where the eyes point on each frame. They hold their aim in the trunk's space, whatever the
+head does, so the counter-turn needs no rule of its own."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from . import chance, turns
+from .arrays import Floats, clamp, ease, length, mix, shifted
+from .intent import Intent
+from .shot import NOTHING
+
+SACCADE = (0.018, 0.0026 * 180 / np.pi)  # Seconds, and seconds a radian.
+DART_PERIOD = 0.7
+DART_RANGE = np.radians((0.3, 2.5))
+DART_ON_CUE = np.radians(0.7)
+FACE_RADIUS = 0.05  # Metres: from the bridge of the nose to an eye or the mouth.
+
+
+@dataclass(frozen=True)
+class Gaze:
+    """In trunk space; arrays of shape (F, C) unless noted."""
+
+    angles: Floats  # (F, C, 2), as seen from where the eyes are without gaze.
+    nearness: Floats
+    shift: Floats  # The size of the saccade that begins on this frame, if any.
+    share: Floats  # 0 leaves the eyes to the animator, for a look with the head only.
+
+
+def move(intent: Intent, points: Floats, is_face: np.ndarray) -> Gaze:
+    """`points` (F, T, 3) are the targets, with the faces where their own gaze has turned them."""
+    window, traits = intent.window, intent.traits
+    goal = intent.toward(intent.pick(points))
+    step = goal - shifted(goal, -1)
+    frames, rows = np.nonzero(intent.begins)
+    shift = length(step[..., :2]) * intent.begins
+    durations = (SACCADE[0] + SACCADE[1] * np.minimum(shift[frames, rows], 1)) / traits.eye_speed[rows]
+    deadlines = intent.thoughts["deadline"][frames, rows]
+    jumps = turns.Jumps(
+        frames, rows, step[frames, rows], intent.starts(frames, rows), durations, deadlines
+    )
+    path = turns.follow(goal, window.times, jumps, lambda share, _: ease(share))
+    angles = path[..., :2] + _darts(intent, goal[..., 2], is_face)
+    return Gaze(angles, np.maximum(path[..., 2], 1e-6), shift, intent.eased(intent.with_eyes))
+
+
+def _darts(intent: Intent, nearness: Floats, is_face: np.ndarray) -> Floats:
+    """(F, C, 2): small jumps about a face or a large object."""
+    window, traits, target = intent.window, intent.traits, intent.thoughts["target"]
+    girth = np.median(length(window.boxes[..., :3].swapaxes(-1, -2)), axis=-1)
+    radius = np.where(is_face[target], FACE_RADIUS, 0.5 * intent.pick(girth) / window.metre)
+    spread = clamp(np.where(target == NOTHING, np.radians(1.2), radius * nearness), *DART_RANGE)
+    spread = spread * traits.darts
+    spread = mix(spread, np.minimum(spread, DART_ON_CUE), intent.cued)
+    beat = chance.beats(traits.seed, "dart", window.times, DART_PERIOD)
+    across, up = (chance.signed(traits.seed, f"dart {axis}", beat) for axis in ("across", "up"))
+    return np.stack([across, 0.6 * up], axis=-1) * spread[..., None]

@@ -1,0 +1,103 @@
+"""Directions and rotations.
+
+Trunk space has X ahead, Y to the left and Z up, in metres as if the character were 1.75 m tall.
+Angles are (yaw, pitch) in radians, positive to the left and up. Quaternions are (w, x, y, z).
+"""
+
+import numpy as np
+
+from .arrays import TINY, Floats, length, unit
+
+HEIGHT = 1.75
+
+
+def rotate(matrices: Floats, vectors: Floats) -> Floats:
+    """Apply the linear part of 3x3, 3x4 or 4x4 matrices."""
+    return np.einsum("...ij,...j->...i", matrices[..., :3, :3], vectors)
+
+
+def transform(matrices: Floats, points: Floats) -> Floats:
+    return rotate(matrices, points) + matrices[..., :3, 3]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, without its overhead."""
+    after, before = [1, 2, 0], [2, 0, 1]
+    return a[..., after] * b[..., before] - a[..., before] * b[..., after]
+
+
+def angles_of(vectors: Floats) -> Floats:
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    angles = np.empty((*x.shape, 2))
+    angles[..., 0] = np.arctan2(y, x)
+    angles[..., 1] = np.arctan2(z, np.sqrt(x * x + y * y))
+    return angles
+
+
+def direction_of(angles: Floats) -> Floats:
+    yaw, pitch = angles[..., 0], angles[..., 1]
+    level = np.cos(pitch)
+    return np.stack([level * np.cos(yaw), level * np.sin(yaw), np.sin(pitch)], axis=-1)
+
+
+def angle_between(a: Floats, b: Floats) -> Floats:
+    return np.arctan2(length(cross(a, b)), (a * b).sum(axis=-1))
+
+
+def orientation(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
+    """The quaternion that yaws, then pitches, then rolls: with no roll, the ears stay level."""
+    cy, cp, cr = np.cos(yaw / 2), np.cos(pitch / 2), np.cos(roll / 2)
+    sy, sp, sr = np.sin(yaw / 2), -np.sin(pitch / 2), np.sin(roll / 2)
+    w, x = cr * cp * cy + sr * sp * sy, sr * cp * cy - cr * sp * sy
+    y, z = cr * sp * cy + sr * cp * sy, cr * cp * sy - sr * sp * cy
+    return np.stack([w, x, y, z], axis=-1)
+
+
+def roll_of(axes: Floats) -> Floats:
+    """The roll of 3x3 matrices whose columns point ahead, left and up."""
+    return np.arctan2(axes[..., 2, 1], axes[..., 2, 2])
+
+
+def compose(outer: Floats, inner: Floats) -> Floats:
+    """The quaternion product: `inner` turns first."""
+    aw, ax, ay, az = (outer[..., i] for i in range(4))
+    bw, bx, by, bz = (inner[..., i] for i in range(4))
+    w, x = aw * bw - ax * bx - ay * by - az * bz, aw * bx + ax * bw + ay * bz - az * by
+    y, z = aw * by - ax * bz + ay * bw + az * bx, aw * bz + ax * by - ay * bx + az * bw
+    return np.stack([w, x, y, z], axis=-1)
+
+
+def inverse(quaternions: Floats) -> Floats:
+    return quaternions * np.array([1.0, -1.0, -1.0, -1.0])
+
+
+def turned(quaternions: Floats, vectors: Floats) -> Floats:
+    twice = 2 * cross(quaternions[..., 1:], vectors)
+    return vectors + quaternions[..., :1] * twice + cross(quaternions[..., 1:], twice)
+
+
+def from_turn(turns: Floats) -> Floats:
+    """Quaternions from turns. A turn is an axis as long as its angle, so it can be scaled."""
+    half = length(turns)[..., None] / 2
+    return np.concatenate([np.cos(half), turns * (np.sinc(half / np.pi) / 2)], axis=-1)
+
+
+def to_turn(quaternions: Floats) -> Floats:
+    """The shortest turns that the quaternions stand for."""
+    w, axis = quaternions[..., :1], quaternions[..., 1:]
+    sine = length(axis)[..., None]
+    return axis * (np.copysign(2 * np.arctan2(sine, np.abs(w)), w) / (sine + TINY))
+
+
+def turn_between(start: Floats, end: Floats) -> Floats:
+    return unit(cross(start, end)) * angle_between(start, end)[..., None]
+
+
+def from_axes(axes: Floats) -> Floats:
+    """Quaternions from 3x3 matrices with columns of any length."""
+    axes = axes / (length(axes.swapaxes(-1, -2))[..., None, :] + TINY)
+    ahead = angles_of(axes[..., 0])
+    level = orientation(ahead[..., 0], ahead[..., 1], np.zeros(ahead.shape[:-1]))
+    # Roll is read after yaw and pitch are taken out, so it stays exact when facing straight up.
+    left = turned(inverse(level), axes[..., 1])
+    return orientation(ahead[..., 0], ahead[..., 1], np.arctan2(left[..., 2], left[..., 1]))
