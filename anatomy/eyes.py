@@ -1,0 +1,89 @@
+"""Finding the bones of the eyes and upper lids, and the point between the eyes."""
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+from bpy.types import Object
+
+from . import names
+from .controls import TRACKS, is_machinery, tie
+from .skeleton import Array, Skeleton
+from .skin import sample
+
+
+def eyes_by_name(skeleton: Skeleton, on_head: list[int]) -> list[int]:
+    """Two bones, in either order, or none."""
+    named = [i for i in on_head if names.EYE.search(skeleton.stems[i])]
+    tracking = {i: tie(skeleton.armature, skeleton.names[i], TRACKS) for i in named}
+    handles = {found[1] for found in tracking.values() if found}
+
+    def rank(i: int) -> tuple[bool, bool, int]:
+        return not tracking[i], not skeleton.bones[i].use_deform, len(skeleton.stems[i])
+
+    ranked = sorted((i for i in named if skeleton.names[i] not in handles), key=rank)
+    for a, b in combinations(ranked, 2):
+        if _are_twins(skeleton, a, b, on_head[0]):
+            return [a, b]
+    return []
+
+
+def _are_twins(skeleton: Skeleton, a: int, b: int, head: int) -> bool:
+    apart = skeleton.distance(a, b)
+    uneven = abs(skeleton.distance(a, head) - skeleton.distance(b, head))
+    related = b in skeleton.branch(a) or a in skeleton.branch(b)
+    return not related and apart > 0.005 * skeleton.span and uneven < 0.15 * apart
+
+
+def eyes_by_shape(
+    skeleton: Skeleton, meshes: Sequence[Object], on_head: list[int], face: Array
+) -> list[int]:
+    """Twin bones in front, each the centre of a ball of vertices that it alone moves."""
+    head = on_head[0]
+    offsets = (skeleton.joints - skeleton.joints[head]) @ face.T
+    ahead = [i for i in on_head if offsets[i, 1] > 0 and abs(offsets[i, 0]) > 0.003 * skeleton.span]
+    if len(ahead) < 2 or not meshes:
+        return []
+    skin = sample(skeleton, meshes, 2500)
+    balls = []
+    for i in ahead:
+        own = skin.bones == i
+        radii = np.linalg.norm(skin.points[own] - skeleton.joints[i], axis=1)
+        if len(radii) >= 6 and skin.weights[own].min() > 0.95:
+            small = radii.mean() < abs(offsets[i, 0])
+            if small and radii.std() < 0.2 * radii.mean():
+                balls.append(i)
+    return next(([a, b] for a, b in combinations(balls, 2) if _are_twins(skeleton, a, b, head)), [])
+
+
+def upper_lids(skeleton: Skeleton, on_head: list[int], eyes: list[int], face: Array) -> list[str]:
+    """Left, then right. Of several bones along a lid, the one over the pupil."""
+    sideways = (skeleton.joints - skeleton.joints[on_head[0]]) @ face[0]
+    named = [
+        i
+        for i in on_head
+        if names.LID.search(stem := skeleton.stems[i])
+        and not names.LOWER.search(stem)
+        and not is_machinery(skeleton.armature, skeleton.names[i])
+    ]
+    lids = []
+    for n, sign in enumerate((1, -1)):
+        own = [i for i in named if sideways[i] * sign > 0]
+        own = [i for i in own if skeleton.parents[i] not in own]
+        if not own:
+            return ["", ""]
+        pupil = sideways[eyes[n]] if eyes else sideways[own].mean()
+        lids.append(skeleton.names[own[int(np.abs(sideways[own] - pupil).argmin())]])
+    return lids
+
+
+def eye_point(joint: Array, face: Array, skull: Array, height: float, upright: bool) -> Array:
+    """An estimate for a head without eye bones, as an offset from its joint."""
+    if len(skull) < 8:
+        return np.array((0, 0.05, 0.045)) * height @ face
+    local = (skull - joint) @ face.T
+    low, high = np.percentile(local, (3, 97), axis=0)
+    # Behind the nose; an animal's eyes are at the root of its muzzle.
+    offset = low + (high - low) * ((0.5, 0.85, 0.45) if upright else (0.5, 0.55, 0.6))
+    offset[0] = 0
+    return offset @ face

@@ -1,0 +1,171 @@
+"""Finding the shape keys that blink and look: by name, or else by what they move."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from itertools import permutations
+from typing import cast
+
+import numpy as np
+from bpy.types import Mesh, Object
+from numpy.typing import NDArray
+
+from . import names
+from .model import Morph, Motion, Side
+from .skeleton import Array
+from .skin import coordinates, placement
+
+# Patterns for the end of a name, in lower case and without separators. On each mesh the first
+# row that gives a whole set wins. <side> is the eye's side and <way> the way that it turns.
+BLINKS = (
+    "eyeblink<side>",  # ARKit, Character Creator
+    "eyes?<side>blink",
+    "eyes?closed?<side>",  # VRoid, Daz
+    "blink(ing)?<side>",  # VRM
+    "<side>(eyes?)?(blink|closed)",
+    "(まばたき|瞬き)<side>",  # MMD
+    "closed?eyes?<side>",
+)
+LOOKS = (
+    "eyes?look<way><side>",  # ARKit
+    "eye<side>look<way>",  # Character Creator
+    "look<way><side>",  # VRM
+    "eyes?<side>(turn)?<way>",
+)
+SIDES: dict[str, Side] = {"": "BOTH", "l": "LEFT", "left": "LEFT", "r": "RIGHT", "right": "RIGHT"}
+
+
+def find_morphs(
+    armature: Object, meshes: Sequence[Object], joint: Array, face: Array, looks: bool
+) -> tuple[Morph, ...]:
+    keyed = {
+        mesh: tuple(keys.key_blocks.keys()[1:])
+        for mesh in meshes
+        if (keys := cast(Mesh, mesh.data).shape_keys)
+    }
+
+    def named(rows: tuple[str, ...]) -> list[Morph]:
+        return [Morph(m.name, *found) for m, keys in keyed.items() for found in _named(keys, rows)]
+
+    morphs = named(BLINKS) + (named(LOOKS) if looks else [])
+    if not morphs:
+        for mesh in keyed:
+            moves = _moves(armature, mesh, joint, face)
+            found = _blinks(moves) + (_looks(moves) if looks else [])
+            morphs += [Morph(mesh.name, *each) for each in found]
+    return tuple(morphs)
+
+
+Found = tuple[str, Motion, Side]
+
+
+@lru_cache(maxsize=256)
+def _named(keys: tuple[str, ...], rows: tuple[str, ...]) -> list[Found]:
+    stems = ["".join(names.words(key)) for key in keys]
+    for row in rows:
+        pattern = re.compile(
+            row.replace("<side>", "(?P<side>left|right|l|r|)").replace(
+                "<way>", "(?P<way>up|down|left|right|in|out|l|r)"
+            )
+            + "$"
+        )
+        found: dict[tuple[Motion, Side], str] = {}
+        for key, stem in zip(keys, stems, strict=True):
+            if match := pattern.search(stem):
+                side = SIDES[match["side"]]
+                if side == "BOTH" and "way" not in pattern.groupindex:
+                    side = ("BOTH", "LEFT", "RIGHT")[names.side(key)]
+                found.setdefault((_motion(match.groupdict().get("way"), side), side), key)
+        paired = {"LEFT", "RIGHT"} <= {side for _, side in found}
+        whole: list[Found] = [
+            (k, *role) for role, k in found.items() if (role[1] != "BOTH") == paired
+        ]
+        if whole:
+            return sorted(whole, key=lambda each: each[1:])
+    return []
+
+
+def _motion(way: str | None, side: Side) -> Motion:
+    if way in ("in", "out"):
+        return "LEFT" if (way == "out") == (side == "LEFT") else "RIGHT"
+    return cast(Motion, SIDES.get(way, way.upper()) if way else "BLINK")
+
+
+@dataclass(frozen=True)
+class Move:
+    """What a key does. Columns are left, forward and up, from the head joint."""
+
+    key: str
+    moved: NDArray[np.bool_]
+    points: Array  # Of the moved vertices.
+    shifts: Array  # Of all vertices.
+
+    def slide(self, vertices: NDArray[np.bool_], axis: int) -> float:
+        """How far these vertices go together along an axis; 0 if they do anything else."""
+        shifts = self.shifts[vertices]
+        mean = shifts.mean(0)
+        together = shifts[:, axis].std() < 0.4 * abs(mean[axis])
+        return mean[axis] if together and abs(mean[2 - axis]) < 0.3 * abs(mean[axis]) else 0.0
+
+
+def _moves(armature: Object, mesh: Object, joint: Array, face: Array) -> list[Move]:
+    """The keys that move only the front of the head, and keep clear of its midline."""
+    basis, *keys = cast(Mesh, mesh.data).shape_keys.key_blocks
+    matrix, _ = placement(armature, mesh)
+    turn = (face @ matrix[:3, :3]).T
+    rest = coordinates(basis.data)
+    points = rest @ turn + face @ (matrix[:3, 3] - joint)
+    moves = []
+    for key in keys:
+        shifts = (coordinates(key.data) - rest) @ turn
+        squares = np.einsum("ij,ij->i", shifts, shifts)
+        moved = squares > 0.04 * squares.max(initial=0)
+        own = points[moved]
+        if len(own) >= 4 and own[:, 1:].min() > 0:
+            sideways = np.abs(own[:, 0])
+            if sideways.min() > 0.12 * sideways.max():
+                moves.append(Move(key.name, moved, own, shifts))
+    return moves
+
+
+def _blinks(moves: list[Move]) -> list[Found]:
+    """A mirrored pair of keys, each of which squeezes a patch shut, mostly from above."""
+
+    def closure(move: Move) -> float:
+        heights = move.points[:, 2] - move.points[:, 2].mean()
+        shifts = move.shifts[move.moved]
+        if shifts[:, 2].mean() > -2 * abs(shifts[:, 0].mean()) or not heights.any():
+            return 0.0
+        return -(heights @ shifts[:, 2]) / (heights @ heights)
+
+    def mirrored(left: Move, right: Move) -> bool:
+        gap = np.abs(left.points.mean(0) - right.points.mean(0) * (-1, 1, 1)).max()
+        return gap < 0.2 * left.points[:, 0].mean()
+
+    closing = [move for move in moves if closure(move) > 0.3]
+    pairs = [
+        (left, right)
+        for left, right in permutations(closing, 2)
+        if left.points[:, 0].min() > 0 > right.points[:, 0].max() and mirrored(left, right)
+    ]
+    if not pairs:
+        return []
+    left, right = max(pairs, key=lambda pair: closure(pair[0]) + closure(pair[1]))
+    return [(left.key, "BLINK", "LEFT"), (right.key, "BLINK", "RIGHT")]
+
+
+def _looks(moves: list[Move]) -> list[Found]:
+    """Four keys that slide the same two patches up, down, left and right."""
+    ways: tuple[tuple[Motion, int, int], ...]
+    ways = (("UP", 2, 1), ("DOWN", 2, -1), ("LEFT", 0, 1), ("RIGHT", 0, -1))
+    for first in moves:
+        if first.points[:, 0].min() < 0 < first.points[:, 0].max() and first.slide(first.moved, 0):
+            found: list[Found] = []
+            for motion, axis, sign in ways:
+                fits = [move for move in moves if move.slide(first.moved, axis) * sign > 0]
+                if fits:
+                    found.append((min(fits, key=lambda move: len(move.points)).key, motion, "BOTH"))
+            if len(found) == len(ways):
+                return found
+    return []

@@ -1,0 +1,87 @@
+"""What rig families call their bones."""
+
+import re
+import unicodedata
+from collections import Counter
+from functools import lru_cache
+from typing import NamedTuple
+
+
+class Family(NamedTuple):
+    """Patterns for the end of a bone's stem: see `stems`. A side and a number may follow."""
+
+    name: str
+    head: str
+    neck: str
+    eye: str = ""
+    lid: str = ""  # The upper one.
+
+
+FAMILIES = (
+    Family("Plain", "head", "neck", "eye|eyeball", "(upper|up|top)(eye)?lid|lid(upper|up|top)?"),
+    Family("Mixamo", "head", "neck", "eye"),
+    Family("Unreal", "head", "neck", "eye", "eyelidupper[ab]?"),
+    Family("Character Creator", "head", "necktwist", "eye"),
+    Family("Daz", "head", "neck(lower|upper)?", "eye", "eyelidupper"),
+    Family("VRM", "head", "neck", "faceeye"),
+    Family("MMD", "頭", "首", "目", "上?(まぶた|瞼)"),
+    Family("Biped", "head", "neck", "eye", "eyeblinktop"),
+    Family("Auto-Rig Pro", "head", "(sub)?neck(twist)?", "eye", "eyelidtop"),
+    Family(
+        "Other languages", "kopf|tete|tête|cabeza|testa|头", "hals|cou|cuello|collo|颈", "auge|ojo"
+    ),
+    Family("Skull", "skull|cranium", "neck"),
+    Family("Rigify", "spine0(0[6-9]|1[01])", "spine00[45]", "eye", "lidt"),
+)
+
+# Words that say what kind of bone it is, and nothing of the part.
+FILLERS = frozenset(["def", "org", "mch", "jnt", "joint", "bone", "bind", "bn", "sk", "skin", "jj", "j", "x", "m", "c", "fk", "ctrl", "ctl"])
+SIDES = {"l": 1, "left": 1, "lf": 1, "左": 1, "r": -1, "right": -1, "rt": -1, "右": -1}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|\d+|[左右]|[^\W\d_A-Za-z左右]+")
+
+
+@lru_cache(maxsize=8192)
+def words(name: str) -> tuple[str, ...]:
+    return tuple(word.lower() for word in _WORD.findall(unicodedata.normalize("NFKC", name)))
+
+
+def side(name: str) -> int:
+    """1 for a name that says left, -1 for right, else 0."""
+    for word in reversed(words(name)):
+        if word in SIDES:
+            return SIDES[word]
+    return ("left" in name.lower()) - ("right" in name.lower())
+
+
+def stems(names: list[str]) -> list[str]:
+    """Names in lower case, less separators, fillers and the words that most of them share."""
+    split = [words(name.rpartition(":")[2]) for name in names]
+    counts = Counter(word for name in split for word in set(name))
+    most = max(0.6 * len(names), 2)
+    skipped = FILLERS | {w for w, n in counts.items() if n > most and w not in ("neck", "spine")}
+    return ["".join(word for word in name if word not in skipped) for name in split]
+
+
+def ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<!fore)(?:{pattern})\d*(?:{'|'.join(SIDES)})?\d*$")
+
+
+def _in_any_family(part: str) -> re.Pattern[str]:
+    return ending("|".join(filter(None, (getattr(family, part) for family in FAMILIES))))
+
+
+HEADS = tuple(ending(pattern) for pattern in dict.fromkeys(family.head for family in FAMILIES))
+EYE = _in_any_family("eye")
+LID = _in_any_family("lid")
+LOWER = re.compile("low|bot|under|down|下")
+
+
+def neck_pattern(head: str) -> re.Pattern[str]:
+    """What the neck is called in the families that have this stem for the head."""
+    return _necks(tuple(bool(pattern.search(head)) for pattern in HEADS))
+
+
+@lru_cache
+def _necks(matches: tuple[bool, ...]) -> re.Pattern[str]:
+    heads = dict(zip(dict.fromkeys(family.head for family in FAMILIES), matches, strict=True))
+    return ending("|".join(["neck", *(family.neck for family in FAMILIES if heads[family.head])]))

@@ -1,0 +1,90 @@
+"""The meshes of a body, and a sample of their vertices at rest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, cast
+
+import numpy as np
+from bpy.types import ArmatureModifier, Mesh, Object
+from mathutils import Matrix
+from numpy.typing import NDArray
+
+from .skeleton import Array, Skeleton, data_of
+
+
+def bodies(objects: Iterable[Object]) -> dict[Object, list[Object]]:
+    """For each armature, the meshes that are its body or that it wears or carries."""
+    found: dict[Object, list[Object]] = {}
+    for thing in objects:
+        if thing.type == "ARMATURE":
+            found.setdefault(thing, [])
+        elif thing.type == "MESH":
+            owners: list[Object] = []
+            link = thing
+            while link:
+                owners += [link] if link.type == "ARMATURE" else _deformers(link)
+                link = link.parent
+            for owner in dict.fromkeys(owners):
+                found.setdefault(owner, []).append(thing)
+    return found
+
+
+def _deformers(thing: Object) -> list[Object]:
+    return [m.object for m in thing.modifiers if isinstance(m, ArmatureModifier) and m.object]
+
+
+def placement(armature: Object, mesh: Object) -> tuple[Array, str]:
+    """The mesh's matrix in the armature's space at rest, and the bone that carries it, if any."""
+    matrix, link = Matrix.Identity(4), mesh
+    while link.parent:
+        matrix = link.matrix_parent_inverse @ link.matrix_basis @ matrix
+        if link.parent == armature:
+            bone = data_of(armature).bones.get(link.parent_bone)
+            if link.parent_type != "BONE" or not bone:
+                return np.array(matrix), ""
+            if not bone.use_relative_parent:
+                matrix = bone.matrix_local @ Matrix.Translation((0, bone.length, 0)) @ matrix
+            return np.array(matrix), bone.name
+        link = link.parent
+    return np.array(armature.matrix_world.inverted_safe() @ mesh.matrix_world), ""
+
+
+def coordinates(vertices: Any) -> Array:
+    flat = np.empty(3 * len(vertices), np.float32)
+    vertices.foreach_get("co", flat)
+    return flat.reshape(-1, 3).astype(float)
+
+
+@dataclass(frozen=True)
+class Skin:
+    points: Array  # In armature space.
+    bones: NDArray[np.int_]  # The bone that moves each most, or -1.
+    weights: Array  # That bone's share.
+
+    def on(self, branch: range) -> Array:
+        return self.points[(self.bones >= branch.start) & (self.bones < branch.stop)]
+
+
+def sample(skeleton: Skeleton, meshes: Sequence[Object], budget: int = 600) -> Skin:
+    """About `budget` vertices, because weights can be read only one vertex at a time."""
+    total = sum(len(cast(Mesh, mesh.data).vertices) for mesh in meshes)
+    points, bones, weights = [np.empty((0, 3))], [], []
+    for mesh in meshes:
+        vertices = cast(Mesh, mesh.data).vertices
+        count = min(len(vertices), 4 + budget * len(vertices) // max(total, 1))
+        # Golden-ratio steps do not fall in with the rows of a regular mesh.
+        picks = (np.arange(count) * 0.6180339887 % 1 * len(vertices)).astype(int)
+        if count == len(vertices):
+            picks = np.arange(count)
+        matrix, carrier = placement(skeleton.armature, mesh)
+        points.append(coordinates(vertices)[picks] @ matrix[:3, :3].T + matrix[:3, 3])
+        rigid = (1.0, skeleton.index.get(carrier, -1))
+        skinned = skeleton.armature in _deformers(mesh)
+        groups = {g.index: skeleton.index.get(g.name, -1) for g in mesh.vertex_groups if skinned}
+        for pick in picks.tolist():
+            bound = vertices[pick].groups if groups else ()
+            shares = [(g.weight, bone) for g in bound if (bone := groups.get(g.group, -1)) >= 0]
+            weight, bone = max(shares, default=rigid)
+            bones.append(bone)
+            weights.append(weight)
+    return Skin(np.concatenate(points), np.array(bones, int), np.array(weights))

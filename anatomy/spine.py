@@ -1,0 +1,108 @@
+"""Finding the head and the neck: by name, or else by the skeleton's shape."""
+
+import numpy as np
+
+from ..errors import AttentionError
+from . import names
+from .controls import control_of
+from .skeleton import Limbs, Skeleton, length, unit
+from .skin import Skin
+
+
+def head_by_name(skeleton: Skeleton, skin: Skin) -> int | None:
+    stems = skeleton.stems
+    named = [
+        (row, i)
+        for row, pattern in enumerate(names.HEADS)
+        for i, stem in enumerate(stems)
+        if pattern.search(stem)
+    ]
+
+    def rank(candidate: tuple[int, int]) -> tuple[float, ...]:
+        row, i = candidate
+        # Rigify's head has no name of its own: it is the last bone of the spine.
+        order = -i if "spine" in stems[i] else i
+        bare = not len(skin.on(skeleton.branch(i)))
+        letters = len(stems[i].rstrip("0123456789"))
+        return bare, row, skeleton.parents[i] < 0, letters, order
+
+    if not named:
+        return None
+    return skeleton.index[control_of(skeleton.armature, skeleton.names[min(named, key=rank)[1]])]
+
+
+def head_by_shape(skeleton: Skeleton, skin: Skin) -> int:
+    """The end of the unpaired chain that goes on past the arms or the front legs."""
+    in_limbs = {i for pair in skeleton.limbs for root in pair.roots for i in skeleton.branch(root)}
+    shoulders = _shoulders(skeleton, in_limbs)
+    joints = skeleton.joints
+    if shoulders:
+        bone = shoulders.hub
+        hips = [p.roots for p in skeleton.limbs if p.hub in skeleton.ancestors(bone)]
+        start = joints[list(hips[-1])].mean(0) if hips else joints[max(skeleton.parents[bone], 0)]
+        onward = unit(joints[list(shoulders.roots)].mean(0) - start)
+        progress = joints @ onward
+    else:
+        bone = -1
+        progress = np.linalg.norm(joints - joints[0], axis=1)
+
+    chain: list[int] = []
+    while central := [child for child in skeleton.children[bone] if child not in in_limbs]:
+        bone = max(central, key=lambda child: progress[child : skeleton.ends[child]].max())
+        chain.append(bone)
+        forks = len(skeleton.children[bone])
+        if shoulders and forks > (2 if len(skin.points) else 1):
+            break  # Eyes, jaw, ears and hair.
+    if not chain:
+        raise AttentionError(
+            f'No bone of "{skeleton.armature.name}" looks like a head. Choose the head bone.'
+        )
+    counts = [int((skin.bones == i).sum()) for i in chain]
+    if any(counts):
+        return [i for i, count in zip(chain, counts, strict=True) if count >= max(counts) / 2][-1]
+    if len(chain) > 2 and not skeleton.children[chain[-1]]:
+        neck, head, last = chain[-3:]
+        if skeleton.distance(last, head) > 1.3 * skeleton.distance(head, neck):
+            return head  # The last one only marks the top of the skull.
+    return chain[-1]
+
+
+def _shoulders(skeleton: Skeleton, in_limbs: set[int]) -> Limbs | None:
+    pairs = [
+        pair
+        for pair in skeleton.limbs
+        if pair.hub >= 0 and not in_limbs.issuperset(skeleton.children[pair.hub])
+    ]
+    hubs = {pair.hub for pair in skeleton.limbs}
+    upper = [pair for pair in pairs if not hubs.isdisjoint(skeleton.ancestors(pair.hub))]
+    return max(upper or pairs, key=lambda pair: pair.count * length(pair.across), default=None)
+
+
+def lowest_neck(skeleton: Skeleton, head: int) -> int | None:
+    ancestors = skeleton.ancestors(head)
+    pattern = names.neck_pattern(skeleton.stems[head])
+    named = [i for i in ancestors if pattern.search(skeleton.stems[i])]
+    if named and skeleton.stems[named[-1]] not in ("spine004", "spine005"):
+        return named[-1]
+    carried = {pair.hub: pair for pair in reversed(skeleton.limbs)}
+    hub = next((i for i in ancestors if i in carried), None)
+    necks = ancestors[: ancestors.index(hub)] if hub is not None else []
+    if named and (hub is None or named[-1] in necks):
+        return named[-1]
+    if hub is None or (hub == ancestors[-1] and len(necks) > 1):
+        # Without arms, nothing marks where the back ends.
+        return ancestors[0] if len(ancestors) > 1 else None
+    if _stands_above(skeleton, carried[hub], head):
+        return hub
+    necks = [i for i in necks if not any(w in skeleton.stems[i] for w in ("chest", "torso"))]
+    return necks[-1] if necks else None
+
+
+def _stands_above(skeleton: Skeleton, arms: Limbs, head: int) -> bool:
+    """Whether the bone that carries the arms is a neck, as in a Biped."""
+    joints, hub = skeleton.joints, arms.hub
+    parent = skeleton.parents[hub]
+    if parent < 0 or skeleton.distance(hub, head) > skeleton.distance(hub, parent):
+        return False
+    rise = (joints[hub] - joints[list(arms.roots)].mean(0)) @ unit(joints[hub] - joints[parent])
+    return bool(rise > 0.04 * skeleton.span)
