@@ -54,7 +54,7 @@ def add_mannequin(
     armature.rotation_euler.z = turn
     body.parent = armature
     body.modifiers.new("Armature", "ARMATURE").object = armature  # pyright: ignore[reportAttributeAccessIssue]
-    collection = (bpy.context.scene if scene is None else scene).collection
+    collection = (scene or bpy.context.scene).collection  # pyright: ignore[reportAttributeAccessIssue]
     for obj in (armature, body):
         obj.color = (*colour, 1.0)
         collection.objects.link(obj)

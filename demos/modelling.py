@@ -27,7 +27,7 @@ def ellipsoid(
     shape = Matrix.Diagonal(radii) @ Matrix.Rotation(radians(tilt), 3, "X")
     return [
         [
-            Vector(centre) + shape @ Vector((sin(down) * x, sin(down) * y, cos(down)))
+            Vector(centre[:]) + shape @ Vector((sin(down) * x, sin(down) * y, cos(down)))
             for x, y in _circle(sides)
         ]
         for down in map(radians, latitudes)
