@@ -40,9 +40,18 @@ def find_bearing(
         up, back = flat(hips - feet), flat(joints[neck] - hips)
         if up @ back < 0.7 and length(cross(up, back)) > 0.5:
             forward = unit(back - up * (back @ up))
-            body = _nearest(np.eye(3), _frame(forward, up), 25)
+            body = _frame(forward, up)
+            if _is_square(body):
+                body = _nearest(np.eye(3), body, 25)
             return Bearing(_muzzle(skeleton, head, body, skull), body, legs, False, True)
-        up = flat(joints[head] - feet)
+        # Toes lie ahead of the line on which a body stands.
+        shafts = [
+            i
+            for r, t in zip(legs.roots, legs.tips, strict=True)
+            for i in skeleton.ancestors(t)
+            if i >= r
+        ]
+        up = flat(joints[head] - joints[shafts].mean(0))
     else:
         up = flat(joints[head] - joints[[head, *skeleton.ancestors(head)][-1]])
     sure = bool(up.any() and across.any())
@@ -57,7 +66,7 @@ def find_bearing(
 
     votes = 1.5 * named_left @ cross(up, forward) + 0.2 * forward @ HABIT[1]
     if eyes:
-        votes += 2 * _vote(unit(joints[eyes].mean(0) - joints[head]) @ forward, 0.3)
+        votes += 2 * _vote(float(unit(joints[eyes].mean(0) - joints[head]) @ forward), 0.3)
     if legs:
         votes += _toes(skeleton, legs) @ forward + _shoes(skin.points, forward, up)
     rough = _frame(forward if votes >= 0 else -forward, up)
@@ -93,7 +102,8 @@ def _legs(skeleton: Skeleton, head: int, neck: int) -> Limbs | None:
     pairs = [
         pair
         for pair in skeleton.limbs
-        if pair.hub not in skeleton.branch(neck) and away(pair.roots, neck) > 0.4 * pair.reach
+        if pair.hub not in skeleton.branch(neck)
+        and (pair.hub != skeleton.parents[neck] or away(pair.roots, neck) > 0.4 * pair.reach)
     ]
     return max(pairs, key=lambda pair: away(pair.tips, head) + pair.reach, default=None)
 
@@ -134,8 +144,19 @@ def _snap(frame: Array, head_axes: Array) -> Array:
     def error(axes: Array) -> float:
         return np.degrees(np.arccos(min(1.0, np.abs(frame @ axes.T).max(1).min())))
 
-    axes = head_axes if error(head_axes) + 4 < error(np.eye(3)) else np.eye(3)
-    return _nearest(axes, frame, 12)
+    if _is_square(frame) and error(np.eye(3)) < min(12, error(head_axes) + 4):
+        return _nearest(np.eye(3), frame, 12)
+    # A head bone's roll may be anything, so its other axes count only if they are close.
+    sideways = np.abs(head_axes @ frame[0])
+    if sideways.max() > np.cos(np.radians(2)):
+        return _nearest(head_axes, frame, 2 if sideways.argmax() == 1 else 10)
+    up = unit(head_axes[1] - frame[0] * (head_axes[1] @ frame[0]))
+    return _frame(cross(frame[0], up), up) if up @ frame[2] > np.cos(np.radians(8)) else frame
+
+
+def _is_square(frame: Array) -> bool:
+    """Whether the body is mirrored across an axis of the armature."""
+    return np.abs(frame[0]).max() > np.cos(np.radians(3))
 
 
 def _muzzle(skeleton: Skeleton, head: int, body: Array, skull: Array) -> Array:

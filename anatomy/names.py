@@ -35,7 +35,9 @@ FAMILIES = (
 )
 
 # Words that say what kind of bone it is, and nothing of the part.
-FILLERS = frozenset(["def", "org", "mch", "jnt", "joint", "bone", "bind", "bn", "sk", "skin", "jj", "j", "x", "m", "c", "fk", "ctrl", "ctl"])
+FILLERS = frozenset(
+    re.findall(r"\w+", "def org mch jnt joint bone bind bn sk jj j x m c fk ctrl ctl")
+)
 SIDES = {"l": 1, "left": 1, "lf": 1, "左": 1, "r": -1, "right": -1, "rt": -1, "右": -1}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-zà-ÿ]+|\d+|[左右]|[^\W\d_A-Za-z左右]+")
 

@@ -162,7 +162,7 @@ def facing(armature: Object, choices: Choices, world_point: Sequence[float] | Ve
     head = bone_named(armature, choices.head_bone, "head")
     to_head = (armature.matrix_world @ armature.pose.bones[head.name].matrix).inverted_safe()
     span = span_of(data_of(armature))
-    point = to_head @ Vector(world_point) / span
+    point = to_head @ Vector(triple(world_point)) / span
     offset = Vector(choices.eye_offset)
     has_eyes = bool(choices.left_eye_bone or choices.right_eye_bone)
     # An estimated eye point swings round with the face, and keeps its height on the head.

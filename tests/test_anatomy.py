@@ -34,11 +34,13 @@ def rename(armature, new_name):
 
 def disguise(armature, rng, style):
     """Rename, re-roll, rotate and rescale. Returns the new names and the rotation."""
-    numbers = iter(rng.sample(range(1000), len(armature.data.bones)))
+    numbers = iter(rng.sample(range(10**6), len(armature.data.bones)))
     styles = (lambda _: f"Bone.{next(numbers):03}", lambda n: f"HERO_{n}_JNT".upper(), str.lower)
     names = rename(armature, styles[style])
     turn = Euler([rng.uniform(0, tau) for _ in range(3)]).to_matrix()
-    change = turn.to_4x4() @ Matrix.Scale(rng.choice((0.5, 100)), 4)
+    change = turn.to_4x4() @ Matrix.Scale(
+        rng.choice((1, 100)) / max(b.head_local.length for b in armature.data.bones), 4
+    )
     meshes = anatomy.bodies(bpy.data.objects)[armature]
     armature.data.pose_position = "REST"
     bpy.context.view_layer.update()
@@ -56,16 +58,25 @@ def disguise(armature, rng, style):
     return names, turn
 
 
-@pytest.mark.parametrize("style", [None, 0, 1, 2])
 @pytest.mark.parametrize("file", RIG_FILES)
-def test_a_real_rig_is_understood_in_any_disguise(file, style):
+def test_a_real_rig_is_understood_in_any_disguise(file):
     armature, truth = import_rig(file)
+    height = body_of(armature).height * armature.matrix_world.median_scale
+    assert height == pytest.approx(truth["height_rest_m"], rel=0.25)
     head = armature.data.bones[truth["head_bone"]]
     forward = head.matrix_local.to_3x3() @ Vector(truth["face_forward_in_head"])
     names = {bone.name: bone.name for bone in armature.data.bones}
-    if style is not None:
-        names, turn = disguise(armature, random.Random(f"{file}{style}"), style)
+    check(armature, truth, names, forward)
+    rng = random.Random(file)
+    for style in (2, 1, 0, 0, 0, 0):
+        renamed, turn = disguise(armature, rng, style)
+        names = {first: renamed[last] for first, last in names.items()}
         forward = turn @ forward
+        check(armature, truth, names, forward)
+
+
+def check(armature, truth, names, forward):
+    file = truth["file"]
     body = body_of(armature)
     assert body.head == names[truth["head_bone"]]
     assert body.necks == tuple(names[neck] for neck in truth["neck_bones"])
@@ -82,9 +93,6 @@ def test_a_real_rig_is_understood_in_any_disguise(file, style):
     looks = {morph.motion: morph.key[-2:] for morph in morphs if morph.motion != "BLINK"}
     godette = {"UP": "10", "DOWN": "11", "LEFT": "12", "RIGHT": "13"}
     assert looks == (godette if "godette" in file else {})
-    if style is None:
-        height = body.height * armature.matrix_world.median_scale
-        assert height == pytest.approx(truth["height_rest_m"], rel=0.25)
 
 
 @pytest.mark.parametrize(
@@ -213,3 +221,25 @@ def test_the_face_can_be_pointed_at_a_point_in_the_pose_shown(eyes):
     sight = point - matrix @ Vector(body.eye_point)
     assert sight.angle(matrix.to_3x3() @ Vector(body.forward)) < 0.002
     assert not choices.doubt
+
+
+def test_the_pose_and_the_place_of_a_rig_change_nothing():
+    armature, _ = import_rig("robot_expressive.glb")
+    before = found(armature)
+    armature.matrix_world = Matrix.LocRotScale((5, 1, 2), Euler((2, 1, 0)), (-0.01, 0.01, 0.01))
+    bpy.context.scene.frame_set(30)
+    assert found(armature) == before
+
+
+def test_a_neck_with_a_connected_arm_is_not_turned():
+    rows = skeletons.chain(
+        "", hips=(0, 0, 1), chest=(0, 0, 1.3), neck=(0, 0, 1.5), head=(0, 0, 1.6)
+    )
+    arms = skeletons.both_sides("neck", arm=(0.1, 0, 1.45), hand=(0.7, 0, 1.45))
+    armature = skeletons.build(rows + arms)
+    assert set(body_of(armature).arms) == {("arm.L", "neck"), ("arm.R", "neck")}
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature.data.edit_bones["arm.L"].use_connect = True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    body = body_of(armature)
+    assert (body.necks, body.arms) == ((), ())
