@@ -144,7 +144,8 @@ def _snap(frame: Array, head_axes: Array) -> Array:
     def error(axes: Array) -> float:
         return np.degrees(np.arccos(min(1.0, np.abs(frame @ axes.T).max(1).min())))
 
-    if _is_square(frame) and error(np.eye(3)) < min(12, error(head_axes) + 4):
+    lean = np.degrees(np.arccos(np.clip(head_axes[1] @ frame[2], -1, 1)))
+    if _is_square(frame) and error(np.eye(3)) < min(8, error(head_axes), lean) + 4:
         return _nearest(np.eye(3), frame, 12)
     # A head bone's roll may be anything, so its other axes count only if they are close.
     sideways = np.abs(head_axes @ frame[0])
