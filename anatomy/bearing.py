@@ -67,6 +67,11 @@ def find_bearing(
     votes = 1.5 * named_left @ cross(up, forward) + 0.2 * forward @ HABIT[1]
     if eyes:
         votes += 2 * _vote(float(unit(joints[eyes].mean(0) - joints[head]) @ forward), 0.3)
+    if len(skull) > 10:
+        # A face takes more vertices than the back of a head.
+        depths = skull @ forward
+        middle = (depths.max() + depths.min()) / 2
+        votes += 0.7 * _vote(float(np.median(depths) - middle), 0.1 * float(np.ptp(depths)) or 1)
     if legs:
         votes += _toes(skeleton, legs) @ forward + _shoes(skin.points, forward, up)
     rough = _frame(forward if votes >= 0 else -forward, up)
