@@ -1,5 +1,11 @@
 """Skeletons built by code."""
 
+import subprocess
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
 import bpy
 from mathutils import Vector
 
@@ -59,22 +65,37 @@ def giraffe():
     return build(rows)
 
 
+GENERATE = """
+import os, bpy
+bpy.ops.preferences.addon_enable(module="rigify")
+bpy.ops.object.armature_{metarig}_metarig_add()
+if {upgraded}:
+    bpy.ops.pose.rigify_upgrade_face()
+bpy.ops.pose.rigify_generate()
+bpy.ops.object.mode_set(mode="OBJECT")
+bpy.data.libraries.write({path!r}, {{bpy.data.objects["rig"]}})
+os._exit(0)
+"""
+
+
+@cache
+def generated(face, upgraded):
+    """Made in another process: once Rigify has run, the bpy module hangs or crashes on exit."""
+    folder = tempfile.TemporaryDirectory()
+    path = str(Path(folder.name, "rig.blend"))
+    code = GENERATE.format(metarig="human" if face else "basic_human", upgraded=upgraded, path=path)
+    blender = [bpy.app.binary_path, "--background", "--factory-startup", "--python-expr"]
+    command = blender if bpy.app.binary_path else [sys.executable, "-c"]
+    subprocess.run([*command, code], check=True, timeout=120)
+    return path, folder
+
+
 def rigify(face, upgraded=False):
     """A generated Rigify rig; `upgraded` chooses the newer, modular face."""
-    bpy.ops.preferences.addon_enable(module="rigify")
-    try:
-        if face:
-            bpy.ops.object.armature_human_metarig_add()
-        else:
-            bpy.ops.object.armature_basic_human_metarig_add()
-        metarig = bpy.context.object
-        if upgraded:
-            bpy.ops.pose.rigify_upgrade_face()
-        bpy.ops.pose.rigify_generate()
-        rig = metarig.data.rigify_target_rig
-        bpy.ops.object.mode_set(mode="OBJECT")
-        bpy.data.objects.remove(metarig)
-    finally:
-        # While Rigify is enabled, the bpy module never exits.
-        bpy.ops.preferences.addon_disable(module="rigify")
+    with bpy.data.libraries.load(generated(face, upgraded)[0]) as (_, wanted):
+        wanted.objects = ["rig"]
+    (rig,) = wanted.objects
+    bpy.context.scene.collection.objects.link(rig)
+    bpy.context.view_layer.objects.active = rig
+    bpy.context.view_layer.update()
     return rig
