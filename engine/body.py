@@ -54,7 +54,9 @@ def _path(window: Window) -> tuple[Floats, Bools]:
     frames = np.arange(len(place))
 
     def velocity(start: float, end: float) -> Floats:
-        travel = sample(place, frames + end * window.fps) - sample(place, frames + start * window.fps)
+        travel = sample(place, frames + end * window.fps) - sample(
+            place, frames + start * window.fps
+        )
         return rotate(window.to_trunk, travel) / (end - start)
 
     now, soon = velocity(-0.3, 0.7), velocity(PATH_LEAD - 0.25, PATH_LEAD + 0.25)

@@ -48,7 +48,13 @@ class Awareness:
 
 
 def scores(
-    rank: Floats, ready: Bools, held: Ints, gaze: Floats, percepts: Percepts, tick: int, traits: Traits
+    rank: Floats,
+    ready: Bools,
+    held: Ints,
+    gaze: Floats,
+    percepts: Percepts,
+    tick: int,
+    traits: Traits,
 ) -> Floats:
     """(C, T): scores, the highest of which wins; minus infinity where there is no claim."""
     rows = np.arange(len(held))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import chance, turns
-from .arrays import Floats, clamp, ease, length, mix, shifted
+from .arrays import Bools, Floats, clamp, ease, length, mix, shifted
 from .intent import Intent
 from .shot import NOTHING
 
@@ -21,30 +21,32 @@ FACE_RADIUS = 0.05  # Metres: from the bridge of the nose to an eye or the mouth
 class Gaze:
     """In trunk space; arrays of shape (F, C) unless noted."""
 
+    goal: Floats  # (F, C, 3): the yaw, pitch and nearness of the target.
     angles: Floats  # (F, C, 2), as seen from where the eyes are without gaze.
     nearness: Floats
     shift: Floats  # The size of the saccade that begins on this frame, if any.
     share: Floats  # 0 leaves the eyes to the animator, for a look with the head only.
 
 
-def move(intent: Intent, points: Floats, is_face: np.ndarray) -> Gaze:
-    """`points` (F, T, 3) are the targets, with the faces where their own gaze has turned them."""
+def move(intent: Intent, is_face: Bools) -> Gaze:
     window, traits = intent.window, intent.traits
-    goal = intent.toward(intent.pick(points))
+    goal = intent.toward(intent.pick(window.points))
     step = goal - shifted(goal, -1)
     frames, rows = np.nonzero(intent.begins)
     shift = length(step[..., :2]) * intent.begins
-    durations = (SACCADE[0] + SACCADE[1] * np.minimum(shift[frames, rows], 1)) / traits.eye_speed[rows]
+    durations = (SACCADE[0] + SACCADE[1] * np.minimum(shift[frames, rows], 1)) / traits.eye_speed[
+        rows
+    ]
     deadlines = intent.thoughts["deadline"][frames, rows]
     jumps = turns.Jumps(
         frames, rows, step[frames, rows], intent.starts(frames, rows), durations, deadlines
     )
     path = turns.follow(goal, window.times, jumps, lambda share, _: ease(share))
     angles = path[..., :2] + _darts(intent, goal[..., 2], is_face)
-    return Gaze(angles, np.maximum(path[..., 2], 1e-6), shift, intent.eased(intent.with_eyes))
+    return Gaze(goal, angles, np.maximum(path[..., 2], 1e-6), shift, intent.eased(intent.with_eyes))
 
 
-def _darts(intent: Intent, nearness: Floats, is_face: np.ndarray) -> Floats:
+def _darts(intent: Intent, nearness: Floats, is_face: Bools) -> Floats:
     """(F, C, 2): small jumps about a face or a large object."""
     window, traits, target = intent.window, intent.traits, intent.thoughts["target"]
     girth = np.median(length(window.boxes[..., :3].swapaxes(-1, -2)), axis=-1)

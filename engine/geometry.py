@@ -26,6 +26,19 @@ def cross(a: Floats, b: Floats) -> Floats:
     return a[..., after] * b[..., before] - a[..., before] * b[..., after]
 
 
+def determinant(matrices: Floats) -> Floats:
+    x, y, z = (matrices[..., :3, i] for i in range(3))
+    return (x * cross(y, z)).sum(axis=-1)
+
+
+def inverted(matrices: Floats) -> Floats:
+    """The 3x3 inverse of the linear part; zero, not an error, for one that is scaled flat."""
+    x, y, z = (matrices[..., :3, i] for i in range(3))
+    rows = np.stack([cross(y, z), cross(z, x), cross(x, y)], axis=-2)
+    volume = (x * rows[..., 0, :]).sum(axis=-1)
+    return rows / np.where(np.abs(volume) > 1e-30, volume, np.inf)[..., None, None]
+
+
 def angles_of(vectors: Floats) -> Floats:
     x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
     angles = np.empty((*x.shape, 2))

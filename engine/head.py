@@ -107,7 +107,9 @@ def _travel(intent: Intent, goal: Floats, target_step: Floats) -> Floats:
         return turns.progress(share, size[which], human[which])
 
     kicks, deadlines = kick[frames, rows], thought["deadline"]
-    head = turns.Jumps(frames, rows, steps[:, :3], starts, durations, deadlines, bends, kicks[:, :3])
+    head = turns.Jumps(
+        frames, rows, steps[:, :3], starts, durations, deadlines, bends, kicks[:, :3]
+    )
     slower = np.minimum(durations * CHEST_SLOWER, turns.LONGEST)
     chest = turns.Jumps(
         frames, rows, steps[:, 3:], starts + CHEST_DELAY, slower, deadlines, kicks=kicks[:, 3:]

@@ -59,13 +59,15 @@ class State:
 
 def _take(value: Any, rows: Ints) -> Any:
     if is_dataclass(value) and not isinstance(value, type):
-        return replace(value, **{f.name: _take(getattr(value, f.name), rows) for f in fields(value)})
+        return replace(
+            value, **{f.name: _take(getattr(value, f.name), rows) for f in fields(value)}
+        )
     return value[rows]
 
 
 class Mind:
     def __init__(self, shot: Shot, characters: Ints, state: State) -> None:
-        self.shot, self.characters, self.state = shot, characters, state
+        self.shot, self.state = shot, state
         self.traits = shot.traits.only(characters)
         self.rows = np.arange(len(characters))
         self.seen = self.ready = np.zeros_like(state.memory.known)
@@ -114,7 +116,6 @@ class Mind:
         def blocked(rows: Ints, targets: Ints) -> Bools:
             return self.shot.blocked(
                 round(tick * TICK * self.shot.fps),
-                self.characters[rows],
                 targets,
                 percepts.eyes[index, rows],
                 percepts.points[index, targets],
@@ -176,7 +177,9 @@ class Mind:
         begins |= (reason != last["reason"]) & (idle | (last["reason"] == int(Reason.CUE)))
         gaze = now.percepts.angles[index, rows, target]
         if idle.any():
-            ahead = np.where((reason == int(Reason.PATH))[:, None], now.ahead[index], now.rest[index])
+            ahead = np.where(
+                (reason == int(Reason.PATH))[:, None], now.ahead[index], now.rest[index]
+            )
             begins |= self._wander(thought, idle, begins, ahead, shunned, now, index)
             gaze[idle] = (ahead + thought["aim"])[idle]
 
@@ -243,7 +246,9 @@ class Mind:
         straight = cued & ~away
         gaze[straight] = ahead[straight]
         thought["aim"][jumps] = (gaze - ahead)[jumps]
-        thought["depth"][jumps] = clamp(thought["depth"] * whims.depth[index], *daydream.DEPTHS)[jumps]
+        thought["depth"][jumps] = clamp(thought["depth"] * whims.depth[index], *daydream.DEPTHS)[
+            jumps
+        ]
         return jumps
 
     def _begin(

@@ -54,7 +54,9 @@ class Jumps:
     kicks: Floats | None = None  # (N, axes): the change in the goal's speed.
 
 
-def follow(goal: Floats, times: Floats, jumps: Jumps, shape: Callable[[Floats, Ints], Floats]) -> Floats:
+def follow(
+    goal: Floats, times: Floats, jumps: Jumps, shape: Callable[[Floats, Ints], Floats]
+) -> Floats:
     """The goal less what remains of its jumps. `shape` is `progress`, given jump numbers."""
     ends = np.maximum(jumps.starts + jumps.durations, times[jumps.frames] + GLIDE)
     counts = np.maximum(times.searchsorted(ends) - jumps.frames, 0)

@@ -24,6 +24,7 @@ class ImageCache:
 
     def __init__(self) -> None:
         self._thumbnails: dict[int, NDArray | None] = {}
+        self.trouble: dict[int, set[str]] = {}  # By object: the images that could not be read.
 
     def thumbnail(self, image: Image) -> NDArray | None:
         """(rows, columns, 3) in linear RGB, or None for an image that cannot be read."""

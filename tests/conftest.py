@@ -1,7 +1,21 @@
 import bpy
 import pytest
 
+import visual_attention
+
+
+@pytest.fixture(scope="session", autouse=True)
+def add_on():
+    visual_attention.register()
+    yield
+    visual_attention.unregister()
+
 
 @pytest.fixture(autouse=True)
-def empty_scene():
+def empty_scene(add_on, capfd):
+    """Blender prints an error in a handler and carries on, so what is printed is checked too."""
     bpy.ops.wm.read_homefile(use_empty=True)
+    yield
+    printed = "".join(capfd.readouterr())
+    assert "Traceback" not in printed, printed
+    assert "Dependency cycle" not in printed, printed

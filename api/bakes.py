@@ -1,0 +1,107 @@
+"""Baking, and taking a bake off."""
+
+import math
+from collections.abc import Generator
+from contextlib import ExitStack
+from numbers import Real
+from typing import Any
+
+import bpy
+from bpy.types import Object
+
+from .. import anatomy, baking, live, report
+from ..errors import AttentionError
+from ..rig.bake import Options
+from ..scene.clock import Clock
+from . import checks
+from .checks import Armatures
+
+MODES = ("ACTION", "NLA")
+
+
+def bake(*armatures: Armatures, **options: Any) -> None:
+    """Turn the gaze into plain keyframes. The options are those of `bake_in_steps`."""
+    live.finish(bake_in_steps(*armatures, patience=math.inf, **options))
+
+
+def bake_in_steps(
+    *armatures: Armatures,
+    start: int | None = None,
+    end: int | None = None,
+    mode: str = "ACTION",
+    tolerance_degrees: float = 0.0,
+    target_empty: bool = False,
+    patience: float = 0.1,
+    **unknown: Any,
+) -> Generator[float, None, None]:
+    """Bake, yielding the progress from 0 to 1. Closing it early leaves the scene as it was.
+
+    `mode` is ACTION for a copy of the action, or NLA for an additive strip. `patience` is the
+    seconds of sampling between yields. The scene must not be edited until this has ended.
+    """
+    rigs = checks.characters(armatures)
+    scene = checks.scene_of(rigs[0])
+    if unknown:
+        raise AttentionError(
+            f"Bake has no option '{next(iter(unknown))}'. "
+            "Use start, end, mode, tolerance_degrees or target_empty."
+        )
+    if str(mode).upper() not in MODES:
+        raise AttentionError(f"There is no bake mode {mode!r}. Use {' or '.join(MODES)}.")
+    if not (isinstance(tolerance_degrees, Real) and 0 <= tolerance_degrees <= 45):
+        raise AttentionError(
+            f"The tolerance cannot be {tolerance_degrees!r}. Give 0 to 45 degrees."
+        )
+    frames = _frames(Clock.of(scene), start, end)
+    options = Options(frames, mode.upper() == "NLA", math.radians(tolerance_degrees), target_empty)
+    animations = [rig.animation_data for rig in rigs if rig.animation_data]
+    for animation in animations:
+        if any(track.is_solo for track in animation.nla_tracks):
+            name = animation.id_data.name
+            raise AttentionError(
+                f"An NLA track of '{name}' is solo, and would hide the bake. Clear its star."
+            )
+
+    with ExitStack() as undo:
+        undo.callback(live.show, scene)
+        undo.callback(live.changed)
+        for animation in [each for each in animations if each.use_tweak_mode]:
+            animation.use_tweak_mode = False
+            undo.callback(setattr, animation, "use_tweak_mode", True)
+        with live.working(scene) as track:
+            for rig in rigs:
+                checks.row_of(track, rig)
+            yield from baking.run(track, rigs, options, patience)
+        undo.pop_all()
+    live.changed()
+
+
+def _frames(clock: Clock, start: int | None, end: int | None) -> slice:
+    first = clock.start if start is None else checks.frame("start", start)
+    last = clock.end if end is None else checks.frame("end", end)
+    if not clock.start <= first <= last <= clock.end:
+        raise AttentionError(
+            f"Frames {first} to {last} are {'outside the range' if first <= last else 'an empty range'}. "
+            f"Choose a start and an end from {clock.start} to {clock.end}."
+        )
+    return slice(first - clock.start, last - clock.start + 1)
+
+
+def remove_bake(*armatures: Armatures) -> None:
+    """Bring back the original action and the live gaze."""
+    rigs = checks.characters(armatures)
+    bodies = anatomy.bodies(bpy.data.objects)
+    for rig in rigs:
+        baking.remove(baking.owners_of(rig, bodies.get(rig, [])))
+    live.changed()
+
+
+def bake_is_out_of_date(armature: Object) -> bool:
+    with checks.tracked(armature) as (track, row):
+        live.finish(track.solve(track.plan.clock.frames, math.inf))
+        return report.bake_state(track, row) is report.BakeState.OUT_OF_DATE
+
+
+def bake_is_edited(armature: Object) -> bool:
+    """Whether the baked keys have been changed. Baking again, or removing the bake, loses that."""
+    return report.bake_is_edited(checks.character(armature))

@@ -1,0 +1,165 @@
+"""Adding, changing and removing characters."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import bpy
+from bpy.types import Object
+from mathutils import Vector
+
+from .. import anatomy, baking, live
+from ..anatomy.model import Choices
+from ..engine.geometry import HEIGHT
+from ..errors import AttentionError
+from ..presets import PRESET_SETTINGS, PRESETS
+from ..rig import layer, morphs
+from ..scene import characters, identity, settings
+from ..scene.settings import CharacterSettings
+from . import checks
+from .checks import Armatures
+
+SIGHT = 25.0  # Metres, for a character of the usual height.
+_PERSONAL = {"seed", "influence", "speaking", *characters.CHOICE_SETTINGS}
+
+
+def add_character(
+    armature: Object, preset: str | None = None, seed: int | None = None, **values: Any
+) -> None:
+    """Find the bones and start the gaze. Takes any setting by its property name."""
+    add_characters([armature], preset, seed, **values)
+
+
+def add_characters(
+    armatures: Armatures, preset: str | None = None, seed: int | None = None, **values: Any
+) -> None:
+    """The same for many. Their seeds count up from `seed`, or are unused ones."""
+    rigs = [checks.armature(each) for each in checks.several(armatures)]
+    new = [rig for rig in rigs if not settings.is_character(rig)]
+    values = _checked(preset, values | ({} if seed is None else {"seed": seed}))
+    bodies = anatomy.bodies(bpy.data.objects)
+    found = {rig: _choices(rig, bodies.get(rig, []), values) for rig in rigs}
+    for rig in new:
+        if not all(rig.scale) and not rig.animation_data:
+            raise AttentionError(f"'{rig.name}' is scaled to zero. Give it a size first.")
+    identity.adopt_copies()
+    seeds = identity.unused_seeds()
+    for count, rig in enumerate(rigs):
+        stored = settings.character(rig)
+        if rig in new:
+            characters.store_found(rig, found[rig], bodies.get(rig, []))
+            checks.assign(stored, _preset("NATURAL"))
+            height = anatomy.resolve(rig, found[rig]).height * _world_scale(rig)
+            stored.max_distance, stored.seed = SIGHT * height / HEIGHT, next(seeds)
+            stored.identity, stored.format = identity.new_identity(), settings.FORMAT
+        _assign(rig, values | ({} if seed is None else {"seed": (seed + count) % 2**31}))
+    live.changed()
+
+
+def _world_scale(obj: Object) -> float:
+    # Multiplied out, because matrix_world lags behind a script's latest edits.
+    scale = abs(obj.matrix_basis.determinant()) ** (1 / 3) or 1.0
+    if not obj.parent:
+        return scale
+    inverse = abs(obj.matrix_parent_inverse.determinant()) ** (1 / 3)
+    return scale * inverse * _world_scale(obj.parent)
+
+
+def configure(armature: Armatures, preset: str | None = None, **values: Any) -> None:
+    """Change settings of one character, or of a list of them. The preset is applied first."""
+    rigs, values = checks.characters(armature), _checked(preset, values)
+    if values.keys() & set(characters.CHOICE_SETTINGS):
+        bodies = anatomy.bodies(bpy.data.objects)
+        for rig in rigs:
+            _choices(rig, bodies.get(rig, []), values)
+    if "seed" in values:
+        identity.adopt_copies()
+    for rig in rigs:
+        _assign(rig, values)
+    live.changed()
+
+
+def _checked(preset: str | None, values: dict[str, Any]) -> dict[str, Any]:
+    return ({} if preset is None else _preset(preset)) | checks.values(CharacterSettings, values)
+
+
+def _preset(name: str) -> dict[str, Any]:
+    if str(name).upper() not in PRESETS:
+        raise AttentionError(f"There is no preset {name!r}. Use one of {', '.join(PRESETS)}.")
+    declared: Any = CharacterSettings.bl_rna.properties
+    return {key: declared[key].default for key in PRESET_SETTINGS} | PRESETS[name.upper()]
+
+
+def _choices(rig: Object, meshes: Sequence[Object], values: dict[str, Any]) -> Choices:
+    """What the rig's bones will be with these values. Raises if they do not fit it."""
+    head = values.get("head_bone", "")
+    if head and head not in rig.pose.bones:
+        raise AttentionError(
+            f"'{rig.name}' has no bone '{head}'. Choose one of its bones as the head."
+        )
+    if settings.is_character(rig) and head in {"", settings.character(rig).head_bone}:
+        choices = characters.stored_choices(rig)
+    else:
+        choices = anatomy.find(rig, meshes, head)
+    given = {name: values[name] for name in values.keys() & set(characters.CHOICE_SETTINGS)}
+    anatomy.resolve(rig, replace(choices, **given))
+    return choices
+
+
+def _assign(rig: Object, values: dict[str, Any]) -> None:
+    stored, values = settings.character(rig), dict(values)
+    # First, because a new head brings its own neck and face.
+    if (head := values.pop("head_bone", stored.head_bone)) != stored.head_bone:
+        stored.head_bone = head
+    if "face_forward" in values:
+        stored.doubt = ""
+    checks.assign(stored, values)
+
+
+def remove_character(*armatures: Armatures) -> None:
+    """Take off the gaze, its bake and its settings."""
+    rigs = checks.characters(armatures)
+    bodies = anatomy.bodies(bpy.data.objects)
+    for rig in rigs:
+        baking.remove(baking.owners_of(rig, bodies.get(rig, [])))
+        layer.remove(rig)
+        morphs.remove(bodies.get(rig, []))
+        settings.character(rig).format = 0
+        rig.property_unset("attention")
+        rig.update_tag()
+    live.changed()
+
+
+def find_bones(armature: Object) -> None:
+    """Find the neck, head, eyes and face again, as after renaming bones."""
+    rig = checks.character(armature)
+    meshes = anatomy.bodies(bpy.data.objects).get(rig, [])
+    characters.store_found(rig, anatomy.find(rig, meshes), meshes)
+    live.changed()
+
+
+def face_point(armature: Object, point: Sequence[float]) -> None:
+    """Say that the face, in the pose on show, points at this place in the world."""
+    rig = checks.character(armature)
+    place = checks.values(settings.CueSettings, {"point": point})["point"]
+    characters.store_choices(
+        rig, anatomy.facing(rig, characters.stored_choices(rig), Vector(place))
+    )
+    live.changed()
+
+
+def new_take(*armatures: Armatures) -> None:
+    """Give each an unused seed."""
+    rigs = checks.characters(armatures)
+    identity.adopt_copies()
+    seeds = identity.unused_seeds(max(settings.character(rig).seed for rig in rigs) % 2**30)
+    for rig in rigs:
+        settings.character(rig).seed = next(seeds)
+    live.changed()
+
+
+def copy_settings(source: Object, *armatures: Armatures) -> None:
+    """Copy how `source` behaves. Each keeps its own bones, seed, influence, speech and cues."""
+    stored = settings.character(checks.character(source))
+    names = checks.declared(CharacterSettings).keys() - _PERSONAL
+    configure(checks.characters(armatures), **{name: getattr(stored, name) for name in names})

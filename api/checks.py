@@ -1,0 +1,150 @@
+"""Refusing a wrong call before it has changed anything."""
+
+import difflib
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from numbers import Integral, Real
+from typing import Any
+
+import bpy
+from bpy.types import ID, Object, Scene
+
+from .. import live
+from ..errors import AttentionError
+from ..scene import plan, settings
+from ..track import Track
+
+Armatures = Object | Iterable[Object]
+
+
+def alive(thing: Any, kinds: Any, wanted: str) -> Any:
+    if not hasattr(Object, "attention"):
+        raise AttentionError("The add-on is off. Enable it, or call visual_attention.register().")
+    if not isinstance(thing, kinds):
+        raise AttentionError(f"Expected {wanted}, and got {thing!r}. Pass one from bpy.data.")
+    try:
+        return thing.original
+    except ReferenceError:
+        raise AttentionError(f"That object has been deleted. Pass {wanted} that exists.") from None
+
+
+def armature(thing: Any) -> Object:
+    obj = alive(thing, Object, "an armature object")
+    if obj.type != "ARMATURE":
+        rig = obj.find_armature()
+        remedy = f"Use its armature, '{rig.name}'." if rig else "Choose the character's armature."
+        raise AttentionError(f"'{obj.name}' is not an armature. {remedy}")
+    if plan.is_linked(obj):
+        raise AttentionError(plan.linked_message(obj))
+    if obj.mode == "EDIT":
+        raise AttentionError(f"'{obj.name}' is in Edit Mode. Switch to Object or Pose Mode.")
+    if settings.is_character(obj) and settings.character(obj).format > settings.FORMAT:
+        raise AttentionError(settings.newer_message(obj))
+    return obj
+
+
+def character(thing: Any) -> Object:
+    obj = armature(thing)
+    if not settings.is_character(obj):
+        raise AttentionError(f"'{obj.name}' is not a character yet. Add it as one first.")
+    return obj
+
+
+def several(things: Any) -> list[Any]:
+    """One thing, or a list of them, or a list of such lists."""
+    if isinstance(things, ID | str) or not isinstance(things, Iterable):
+        return [things]
+    return list(dict.fromkeys(each for group in things for each in several(group)))
+
+
+def characters(things: Any) -> list[Object]:
+    if not (found := several(things)):
+        raise AttentionError("No armature was given. Pass at least one character.")
+    return [character(each) for each in found]
+
+
+def scene_of(obj: Object) -> Scene:
+    for scene in (bpy.context.scene, *bpy.data.scenes):
+        if scene in obj.users_scene:
+            return scene
+    raise AttentionError(f"'{obj.name}' is in no scene. Link it to one.")
+
+
+def row_of(track: Track, obj: Object) -> int:
+    if obj.session_uid not in track.rows:
+        reasons = [each.message for each in track.plan.problems if each.subject == obj.name]
+        raise AttentionError(reasons[-1] if reasons else f"'{obj.name}' is in another scene.")
+    return track.rows[obj.session_uid]
+
+
+@contextmanager
+def tracked(thing: Any) -> Iterator[tuple[Track, int]]:
+    obj = character(thing)
+    with live.working(scene_of(obj)) as track:
+        yield track, row_of(track, obj)
+
+
+def frame(name: str, value: Any) -> int:
+    if not isinstance(value, Real) or not abs(value) < 2**20 or value != math.floor(value):
+        raise AttentionError(f"{name} is {value!r}. Give a whole frame number.")
+    return math.floor(value)
+
+
+def declared(group: Any) -> dict[str, Any]:
+    """The settings that are the user's to give."""
+    return {
+        each.identifier: each
+        for each in group.bl_rna.properties
+        if each.is_runtime
+        and not each.is_hidden
+        and each.type != "COLLECTION"
+        and each.identifier != "name"
+    }
+
+
+def values(group: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+    """Check settings against their declarations; Blender itself would clamp them in silence."""
+    known = declared(group)
+    checked = {}
+    for name, value in given.items():
+        if name not in known:
+            close = difflib.get_close_matches(name, known, 1)
+            remedy = f"Did you mean '{close[0]}'?" if close else f"Use one of {', '.join(known)}."
+            raise AttentionError(f"There is no setting '{name}'. {remedy}")
+        checked[name] = _value(known[name], value)
+    return checked
+
+
+def _value(declared: Any, value: Any) -> Any:
+    if declared.type == "ENUM":
+        options = declared.enum_items.keys()
+        sound, wanted = isinstance(value, str) and value.upper() in options, " or ".join(options)
+        value = value.upper() if sound else value
+    elif declared.type == "STRING":
+        sound, wanted = isinstance(value, str), "a name"
+    elif declared.type == "BOOLEAN":
+        sound, wanted = isinstance(value, Integral) and value in (0, 1), "True or False"
+    elif declared.type == "POINTER":
+        kind = declared.fixed_type.identifier
+        return None if value is None else alive(value, getattr(bpy.types, kind), f"a {kind}")
+    else:
+        low, high, count = declared.hard_min, declared.hard_max, declared.array_length
+        numbers: Any = list(value) if count and hasattr(value, "__len__") else [value]
+        kind = Integral if declared.type == "INT" else Real
+        sound = len(numbers) == max(count, 1) and all(
+            isinstance(each, kind) and low - 1e-6 <= each <= high + 1e-6 for each in numbers
+        )
+        wanted = (
+            f"{count} numbers" if count else "a whole number" if kind is Integral else "a number"
+        )
+        wanted += f" from {low:.4g} to {high:.4g}" * (low > -1e30)
+        wanted += ", in radians" * (declared.subtype == "ANGLE")
+    if not sound:
+        raise AttentionError(f"{declared.identifier} cannot be {value!r}. Give {wanted}.")
+    return value
+
+
+def assign(group: Any, checked: Mapping[str, Any]) -> None:
+    for name, value in checked.items():
+        setattr(group, name, value)

@@ -1,0 +1,50 @@
+"""Tagging what characters notice."""
+
+from typing import Any
+
+from bpy.types import Collection, Object
+
+from .. import live
+from ..errors import AttentionError
+from ..scene import settings
+from . import checks
+
+
+def add_perceivable(*things: Any, **values: Any) -> None:
+    """Tag objects or collections. Takes any of a perceivable's settings by its property name."""
+    owners = _owners(things)
+    values = checks.values(settings.PerceivableSettings, values)
+    # Giving a colour or a point means that it is to be used.
+    implied = {f"use_{name}": True for name in ("color", "point") if name in values}
+    for owner in owners:
+        bone = values.get("bone")
+        if bone and not (getattr(owner, "pose", None) and bone in owner.pose.bones):
+            raise AttentionError(f"'{owner.name}' has no bone '{bone}'. Choose one of its bones.")
+    for owner in owners:
+        checks.assign(settings.perceivable(owner), {"is_tagged": True} | implied | values)
+    live.changed()
+
+
+def remove_perceivable(*things: Any) -> None:
+    for owner in _owners(things):
+        if stored := settings.stored_perceivable(owner):
+            stored.is_tagged = False
+            if not stored.see_through:
+                owner.property_unset("attention_perceivable")
+    live.changed()
+
+
+def _owners(things: Any) -> list[Any]:
+    wanted = "an object or a collection"
+    owners = [checks.alive(each, Object | Collection, wanted) for each in checks.several(things)]
+    for owner in owners:
+        if owner.library:
+            raise AttentionError(
+                f"'{owner.name}' is linked, so a tag on it would not be saved. "
+                "Put it in a collection of this file, and tag that."
+            )
+        if owner.is_embedded_data:
+            raise AttentionError(
+                "The Scene Collection cannot be tagged. Tag a collection inside it."
+            )
+    return owners

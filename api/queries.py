@@ -1,0 +1,50 @@
+"""Asking what a character does, and why."""
+
+import math
+
+import bpy
+from bpy.types import Object, Scene
+
+from .. import live, report
+from ..errors import AttentionError, Problem
+from ..report import Answer, Look
+from . import checks
+
+
+def looks(armature: Object) -> list[Look]:
+    """Every look over the scene's range, in order."""
+    with checks.tracked(armature) as (track, row):
+        live.finish(track.think(track.plan.clock.frames, math.inf))
+        return report.looks(track, row)
+
+
+def explain(armature: Object, frame: int | None = None) -> list[Answer]:
+    """For each perceivable, why it is or is not looked at on a frame."""
+    with checks.tracked(armature) as (track, row):
+        frame = track.scene.frame_current if frame is None else checks.frame("frame", frame)
+        live.finish(track.think(track.plan.clock.index(frame) + 1, math.inf))
+        return report.explain(track, row, frame)
+
+
+def cue_problems(armature: Object) -> dict[int, str]:
+    """By place in the list: the cues that are skipped or cannot be met, and what to do."""
+    with checks.tracked(armature) as (track, row):
+        live.finish(track.solve(track.plan.clock.frames, math.inf))
+        return report.cue_faults(track, row)
+
+
+def problems(scene: Scene | None = None) -> list[Problem]:
+    """What the panel lists."""
+    try:
+        with live.working(scene or bpy.context.scene) as track:
+            if track.plan.characters:
+                live.finish(track.solve(track.plan.clock.frames, math.inf))
+            return report.problems(track)
+    except AttentionError as error:
+        return [Problem(str(error))]
+
+
+def refresh(scene: Scene | None = None) -> None:
+    """Forget all that is cached, read the scene again, and finish the gaze over the whole range."""
+    live.forget()
+    live.complete(scene or bpy.context.scene)

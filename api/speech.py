@@ -1,0 +1,70 @@
+"""Keying when a character speaks."""
+
+from collections.abc import Iterable
+from numbers import Real
+from pathlib import Path
+
+import numpy as np
+from bpy.types import Object
+
+from .. import live
+from ..errors import AttentionError
+from ..rig import curves
+from ..scene import actions, settings, speech
+from ..scene.clock import Clock
+from . import checks
+
+PATH = "attention.speaking"
+
+
+def set_speech(armature: Object, spans: Iterable[tuple[float, float]]) -> None:
+    """Replace the keys on `speaking`: on from each span's first frame to its last."""
+    rig, spans = checks.character(armature), list(spans)
+    if settings.is_baked(rig):
+        raise AttentionError(
+            f"'{rig.name}' is baked, and new keys would be lost. Remove the bake first."
+        )
+    for span in spans:
+        sound = np.shape(span) == (2,) and all(isinstance(each, Real) for each in span)
+        if not (sound and -(2**20) < span[0] <= span[1] < 2**20):
+            raise AttentionError(
+                f"{span!r} is not a span of speech. Give (first frame, last frame)."
+            )
+    merged: list[list[int]] = []
+    for first, last in sorted((round(first), round(last)) for first, last in spans):
+        if merged and first <= merged[-1][1] + 2:
+            merged[-1][1] = max(merged[-1][1], last)
+        else:
+            merged.append([first, last])
+
+    animation = rig.animation_data
+    if animation and (action := animation.action) and (action.library or actions.is_shared(rig)):
+        # Or everyone who plays this action would speak.
+        slot = actions.slot_name(animation)
+        actions.play(animation, copy := action.copy(), actions.find_slot(copy, slot))
+    settings.character(rig).speaking = 0
+    rig.keyframe_insert(PATH)
+    animation = rig.animation_data
+    curve = actions.curve_list(animation.action, actions.slot_of(animation)).find(PATH)
+    curve.keyframe_points.clear()
+    frames = np.array([(a - 1, a, b, b + 1) for a, b in merged] or [(0,) * 4], float).ravel()
+    frames, firsts = np.unique(frames, return_index=True)
+    values = np.tile([0.0, 1, 1, 0], max(len(merged), 1))[firsts]
+    curves.append(curve, frames * Clock.of(checks.scene_of(rig)).stretch, values)
+    animation.action.update_tag()
+    live.changed()
+
+
+def speech_from_sound(
+    armature: Object, path: str | Path | None = None, *, strip: str = "", start: int | None = None
+) -> None:
+    """Key `speaking` from a sound file that begins on frame `start`, or from a sound strip."""
+    scene = checks.scene_of(checks.character(armature))
+    if path is None:
+        spans = speech.strip_spans(scene, strip)
+    else:
+        offset = scene.frame_start if start is None else checks.frame("start", start)
+        spans = [
+            (a + offset, b + offset) for a, b in speech.speech_spans(path, Clock.of(scene).fps)
+        ]
+    set_speech(armature, spans)

@@ -1,0 +1,85 @@
+"""A bake from start to finish: all of it happens, or none of it."""
+
+import math
+import re
+from collections.abc import Sequence
+from contextlib import ExitStack
+from functools import partial
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from .engine.arrays import Floats
+from .engine.posing import Channels
+from .rig import bake, layer, morphs, takeover
+from .scene import sampler, settings
+from .scene.characters import Character
+from .scene.lineage import Family
+from .scene.probes import Value
+from .scene.stage import Cast
+from .track import Track, Work
+
+
+def run(track: Track, armatures: Sequence[Object], options: bake.Options, patience: float) -> Work:
+    """Closing this early, or an error, leaves every armature as it was."""
+    for done in track.solve(track.plan.clock.frames, patience):
+        yield 0.8 * done
+    replaced: list[Any] = []
+    with ExitStack() as undo:
+        for count, armature in enumerate(armatures):
+            owners = owners_of(armature, track.plan.census.bodies.get(armature, ()))
+            for owner in filter(settings.is_baked, owners):
+                shelved = takeover.shelve(owner)
+                undo.callback(shelved.restore)
+                replaced += shelved.made
+            undo.callback(remove, owners)
+            _bake_one(track, track.rows[armature.session_uid], options)
+            yield 0.75 + 0.25 * count / len(armatures)
+        undo.pop_all()
+    takeover.discard(replaced)
+    for armature in armatures if replaced else ():
+        record = settings.bake_record(armature)
+        for made in filter(None, (record.action, record.target)):
+            made.name = re.sub(r"\.\d{3}$", "", made.name)
+
+
+def _bake_one(track: Track, row: int, options: bake.Options) -> None:
+    character, clock = track.plan.characters[row], track.plan.clock
+    armature, figure, channels = character.obj, character.figure, track.finished(row)
+    layer.remove(armature)
+    morphs.remove(track.plan.census.bodies.get(armature, ()))
+    pose = track.sampler.rows(figure.pose, slice(clock.frames))
+    bases = {name: figure.bone(pose, name, basis=True) for name in character.joints.values()}
+    bake.bake(character, channels, bases, clock, options, partial(_read_channels, track, armature))
+    if options.target:
+        bake.bake_target(track.scene, armature, channels["gaze"], clock, options)
+    takeover.remember(armature, gaze=fingerprint(character, channels), keys=bake.digest(armature))
+
+
+def _read_channels(track: Track, armature: Object, paths: Sequence[str]) -> list[Floats]:
+    family, clock = Family(), track.plan.clock
+    probes = [
+        Value(armature, family.of(armature), armature.session_uid, True, path) for path in paths
+    ]
+    frames = range(clock.start, clock.end + 1)
+    return sampler.read(
+        Cast(track.scene, family, ()), probes, frames, track.sampler.images, math.inf
+    )
+
+
+def owners_of(armature: Object, meshes: Sequence[Any]) -> list[Any]:
+    """The armature, and its meshes' shape keys: everything that a bake may animate."""
+    keys = (getattr(mesh.data, "shape_keys", None) for mesh in meshes)
+    return [armature, *dict.fromkeys(each for each in keys if each and not each.library)]
+
+
+def remove(owners: Sequence[Any]) -> None:
+    takeover.discard([made for o in owners if settings.is_baked(o) for made in takeover.release(o)])
+
+
+def fingerprint(character: Character, channels: Channels) -> list[float]:
+    """A few numbers that change when the gaze does, and hardly at all through rounding."""
+    roles = [*character.joints, *("blink", "look") * bool(character.shape_keys)]
+    values = np.concatenate([channels[role][:, :3] for role in roles], axis=1).ravel()
+    return [float(values @ np.cos(pitch * np.arange(len(values)) ** 1.5)) for pitch in (1, 2, 3, 5)]

@@ -1,0 +1,282 @@
+"""Handlers and a timer that keep the gaze layers true.
+
+The frame that is asked for is always finished at once. In a window, the rest follows in short
+slices; without one, it is done when a frame, a save or a render needs it.
+"""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.app import handlers, timers
+from bpy.types import Depsgraph, Scene
+
+from .errors import AttentionError
+from .scene import census
+from .scene.clock import Clock
+from .track import Track, Work
+
+SLICE = 0.04  # Seconds of work between redraws,
+FIRST_SLICE = 0.15  # and while the frame on show is still out of date.
+SHUTTER = 3  # Frames past the current one that motion blur may need.
+RUN_ON = 24  # Frames that are done ahead of playback, in a window.
+
+
+@dataclass
+class _State:
+    track: Track | None = None
+    job: Work | None = None
+    progress: float = 0.0
+    busy: bool = False  # Our own frame changes and writes fire the handlers too.
+    noting: bool = False  # We have asked for the pending edits, and will act on them ourselves.
+    refusal: str = ""  # Why the scene has no track, if it is past a limit.
+    # Scenes with no character, with their number of objects when that was seen.
+    empty: dict[int, int] = field(default_factory=dict)
+
+
+_state = _State()
+
+
+def current(scene: Scene) -> Track | None:
+    """The scene's track as it stands, for drawing. This never starts any work."""
+    track = _state.track
+    usable = track and track.scene == scene and track.plan.characters and not _state.busy
+    return track if usable else None
+
+
+def progress() -> float | None:
+    """How far the work in the background has come, or None if there is none."""
+    return _state.progress if _state.job else None
+
+
+def refusal() -> str:
+    return _state.refusal
+
+
+def forget() -> None:
+    _state.track = _state.job = None
+    _state.refusal = ""
+    _state.empty.clear()
+
+
+def changed() -> None:
+    """For edits that the dependency graph may not report."""
+    _state.empty.clear()
+    _state.job = None
+    if _state.track:
+        _state.track.edits.any = True
+    _wake()
+
+
+@contextmanager
+def working(scene: Scene, settle: bool = True) -> Iterator[Track]:
+    """The scene's track, with all edits taken in. The handlers rest meanwhile."""
+    _evaluate(scene)
+    _state.busy, _state.job = True, None
+    try:
+        yield _caught_up(scene)
+    except (AttentionError, GeneratorExit):
+        raise
+    except BaseException:
+        forget()  # It may have been left half way through a step.
+        raise
+    finally:
+        try:
+            if settle:
+                _evaluate(scene)
+        finally:
+            _state.busy = False
+            _wake()
+
+
+def finish(work: Work) -> None:
+    for _ in work:
+        pass
+
+
+def complete(scene: Scene) -> None:
+    """Make the layers true over the whole range."""
+    with working(scene) as track:
+        if not track.all_baked:
+            finish(track.advance(track.plan.clock.frames, math.inf))
+
+
+def show(scene: Scene, settle: bool = True) -> None:
+    """Make the layers true for the current frame."""
+    with suppress(AttentionError), working(scene, settle) as track:
+        needed = _needed(track)
+        if not track.covers(needed) and not track.all_baked:
+            # Frames that come one after another are done in ever longer runs.
+            if 0 < track.written < needed <= track.written + SHUTTER:
+                needed += track.written + RUN_ON if bpy.app.background else RUN_ON
+            finish(track.advance(min(needed, track.plan.clock.frames), math.inf))
+
+
+def _needed(track: Track) -> int:
+    clock = track.plan.clock
+    return min(clock.index(track.scene.frame_current) + SHUTTER, clock.frames)
+
+
+def _caught_up(scene: Scene) -> Track:
+    track = _state.track
+    try:
+        if track is None or track.scene != scene:
+            _state.track = None
+            _state.track = track = Track(scene)
+        elif track.edits.any or track.plan.clock != Clock.of(scene):
+            track.catch_up()
+    except AttentionError as error:
+        _state.track, _state.refusal = None, str(error)
+        raise
+    _state.refusal = ""
+    return track
+
+
+def _evaluate(scene: Scene) -> None:
+    """Have Blender report the edits that are pending. It does nothing when there are none."""
+    context, track = bpy.context, _state.track
+    _state.noting = True
+    try:
+        if context.scene != scene:
+            with context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+                context.evaluated_depsgraph_get()
+        elif bpy.app.background and track and track.edits.unwatched:
+            # Only this hears of hidden objects. It also evaluates a new frame twice, so it is rare.
+            context.view_layer.update()
+        else:
+            context.evaluated_depsgraph_get()
+    finally:
+        _state.noting = False
+
+
+def _has_characters(scene: Scene) -> bool:
+    if _state.track and _state.track.scene == scene and _state.track.plan.characters:
+        return True
+    if not bpy.data.armatures or _state.empty.get(scene.session_uid) == len(scene.objects):
+        return False
+    if census.characters(scene):
+        return True
+    _state.empty[scene.session_uid] = len(scene.objects)
+    return False
+
+
+def _resting() -> bool:
+    """Renders and some exporters call handlers from a thread, where data must not be changed."""
+    return (
+        _state.busy
+        or threading.current_thread() is not threading.main_thread()
+        or bpy.app.is_job_running("RENDER")
+    )
+
+
+@handlers.persistent
+def _before_frame(scene: Scene, *_: Any) -> None:
+    if _resting() or not _has_characters(scene):
+        return
+    _evaluate(scene)
+    track = _state.track
+    same = (
+        track
+        and track.scene == scene
+        and not track.edits.any
+        and track.plan.clock == Clock.of(scene)
+    )
+    if not (track and same and (track.covers(_needed(track)) or track.all_baked)):
+        # Blender is about to evaluate the frame, which takes in our writes.
+        show(scene, settle=False)
+
+
+@handlers.persistent
+def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
+    if _state.busy:
+        return
+    if _state.track and _state.track.scene == scene:
+        _state.track.edits.note(depsgraph)
+        _state.job = None
+    elif depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("ARMATURE"):
+        _state.empty.clear()
+    if _state.noting or _resting() or not _has_characters(scene):
+        return
+    if bpy.app.background:
+        show(scene)
+    else:
+        _wake()
+
+
+@handlers.persistent
+def _before_render(scene: Scene, *_: Any) -> None:
+    if not _resting() and _has_characters(scene):
+        with suppress(AttentionError):
+            complete(scene)
+
+
+@handlers.persistent
+def _before_save(*_: Any) -> None:
+    # The scene on show goes last: a rig that is in two scenes is saved with that one's gaze.
+    for scene in sorted(bpy.data.scenes, key=lambda each: each == bpy.context.scene):
+        _before_render(scene)
+
+
+@handlers.persistent
+def _start_afresh(*_: Any) -> None:
+    """Undo and loading replace the data that a track points at."""
+    forget()
+    _wake()
+
+
+def _wake() -> None:
+    if not bpy.app.background and not timers.is_registered(_work_a_slice):
+        timers.register(_work_a_slice)
+
+
+def _work_a_slice() -> float | None:
+    scene = bpy.context.scene
+    if _resting():
+        return 0.2
+    if not _has_characters(scene):
+        return None
+    _evaluate(scene)
+    job = _state.job
+    with suppress(AttentionError), working(scene) as track:
+        shown, everything = track.covers(_needed(track)), track.plan.clock.frames
+        job = job or track.advance(everything if shown else _needed(track), SLICE)
+        deadline = time.perf_counter() + (SLICE if shown else FIRST_SLICE)
+        for _state.progress in job:
+            if time.perf_counter() > deadline:
+                _state.job = job
+                break
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            area.tag_redraw()
+    track = _state.track
+    return 0.005 if track and not track.covers(track.plan.clock.frames) else None
+
+
+_HANDLERS = (
+    (handlers.frame_change_pre, _before_frame),
+    (handlers.depsgraph_update_post, _after_edit),
+    (handlers.render_init, _before_render),
+    (handlers.save_pre, _before_save),
+    *((each, _start_afresh) for each in (handlers.load_pre, handlers.load_post)),
+    *((each, _start_afresh) for each in (handlers.undo_pre, handlers.undo_post)),
+    *((each, _start_afresh) for each in (handlers.redo_pre, handlers.redo_post)),
+)
+
+
+def register() -> None:
+    for listeners, handler in _HANDLERS:
+        listeners.append(handler)
+    _wake()
+
+
+def unregister() -> None:
+    for listeners, handler in _HANDLERS:
+        listeners.remove(handler)
+    if timers.is_registered(_work_a_slice):
+        timers.unregister(_work_a_slice)
+    forget()

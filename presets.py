@@ -1,0 +1,78 @@
+"""The built-in presets. Each lists how it differs from the settings' defaults, which are NATURAL."""
+
+from math import radians
+
+PRESETS: dict[str, dict[str, float | bool | str]] = {
+    "NATURAL": {},
+    "CLASSIC": {
+        "reaction_time": 0.0,
+        "memory_span": 0.0,
+        "use_occlusion": False,
+        "use_textures": False,
+        "use_walking": False,
+        "use_conversation": False,
+        "use_human_turns": False,
+        "sweep": 0.0,
+        "chest_amount": 0.0,
+        "acting": 0.0,
+        "drift": 0.0,
+        "parts": "HEAD",
+        "darts": 0.0,
+        "blink_rate": 0.0,
+    },
+    "CALM": {
+        "object_speed": 0.75,
+        "idle_speed_min": radians(15),
+        "idle_speed_max": radians(28),
+        "restlessness": 0.5,
+        "static_rate": 0.12,
+        "moving_rate": 0.08,
+        "motion_weight": 0.6,
+        "reaction_time": 0.3,
+        "memory_span": 40.0,
+        "darts": 0.6,
+        "blink_rate": 13.0,
+    },
+    "CURIOUS": {
+        "object_speed": 1.15,
+        "restlessness": 1.3,
+        "static_rate": 0.18,
+        "memory_span": 6.0,
+        "chest_amount": 1.0,
+        "drift": 1.8,
+        "darts": 1.4,
+    },
+    "NERVOUS": {
+        "object_speed": 1.8,
+        "idle_speed_min": radians(50),
+        "idle_speed_max": radians(90),
+        "restlessness": 2.4,
+        "static_rate": 0.8,
+        "moving_rate": 0.4,
+        "reaction_time": 0.12,
+        "memory_span": 8.0,
+        "eye_speed": 1.0,
+        "darts": 2.0,
+        "blink_rate": 29.0,
+    },
+    "SLEEPY": {
+        "object_speed": 0.5,
+        "idle_speed_min": radians(9),
+        "idle_speed_max": radians(16),
+        "restlessness": 0.3,
+        "motion_weight": 0.3,
+        "reaction_time": 0.8,
+        "memory_span": 90.0,
+        "chest_amount": 0.15,
+        "drift": 2.2,
+        "eye_speed": 0.3,
+        "darts": 0.2,
+        "blink_rate": 22.0,
+        "droop": 0.4,
+    },
+}
+
+# What a preset sets: how the character behaves, and not who it is or how its rig is built.
+PRESET_SETTINGS = tuple(
+    sorted({"size_weight", "color_weight"}.union(*(preset for preset in PRESETS.values())))
+)

@@ -1,0 +1,24 @@
+"""Everything that the add-on adds to Blender, in order."""
+
+import atexit
+
+from . import live
+from .scene import settings
+
+_MODULES = (settings, live)
+_registered = []
+
+
+def register() -> None:
+    """Calling it twice is harmless."""
+    for module in _MODULES[len(_registered) :]:
+        module.register()
+        _registered.append(module)
+    # Blender as a Python module hangs on exit while classes are still registered.
+    atexit.register(unregister)
+
+
+def unregister() -> None:
+    atexit.unregister(unregister)
+    while _registered:
+        _registered.pop().unregister()

@@ -1,0 +1,104 @@
+"""Actions and their curves. Blender 4.4 brought slots, and only this module knows it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import ID, Action, FCurve
+
+HAS_SLOTS = bpy.app.version >= (4, 4)
+
+
+def slot_of(player: Any) -> Any:
+    """A player is whatever has an action: animation data, an NLA strip or a constraint."""
+    return player.action_slot if HAS_SLOTS else None
+
+
+def slot_name(player: Any) -> str:
+    return slot.identifier if (slot := slot_of(player)) else ""
+
+
+def find_slot(action: Any, name: str) -> Any:
+    return action.slots.get(name) if HAS_SLOTS else None
+
+
+def add_slot(action: Any, owner: ID) -> Any:
+    """Make the action fit to animate `owner`."""
+    if not HAS_SLOTS:
+        action.id_root = owner.id_type
+        return None
+    return action.slots.new(owner.id_type, owner.name)
+
+
+def keep_only(action: Any, slot: Any) -> None:
+    for other in [each for each in action.slots if each != slot] if HAS_SLOTS else ():
+        action.slots.remove(other)
+
+
+def play(player: Any, action: Action | None, slot: Any) -> None:
+    player.action = action
+    if HAS_SLOTS and action:
+        player.action_slot = slot
+
+
+def curves(action: Any, slot: Any) -> list[FCurve]:
+    if not action:
+        return []
+    if not HAS_SLOTS:
+        return list(action.fcurves)
+    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot)
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def curve_list(action: Any, slot: Any) -> Any:
+    """The slot's collection of curves, for editing."""
+    return _holder(action, slot).fcurves
+
+
+def add_curve(action: Action, slot: Any, path: str, index: int, group: str) -> FCurve:
+    holder = _holder(action, slot)
+    curve = holder.fcurves.new(path, index=index)
+    if group:
+        curve.group = holder.groups.get(group) or holder.groups.new(group)
+    return curve
+
+
+def _holder(action: Any, slot: Any) -> Any:
+    if not HAS_SLOTS:
+        return action
+    layer = action.layers[0] if action.layers else action.layers.new("Layer")
+    strip = layer.strips[0] if layer.strips else layer.strips.new(type="KEYFRAME")
+    return strip.channelbag(slot, ensure=True)
+
+
+def strips(owner: Any) -> Iterator[Any]:
+    """The NLA strips that are not muted, inside meta strips too."""
+    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
+    found = [strip for track in tracks if not track.mute for strip in track.strips]
+    for strip in found:
+        found.extend(strip.strips)
+        yield strip
+
+
+def played_curves(owner: Any) -> Iterator[FCurve]:
+    """Every curve that can change `owner`: its drivers, its action's and its strips'."""
+    if animation := owner.animation_data:
+        yield from animation.drivers
+        for player in (animation, *strips(owner)):
+            yield from curves(player.action, slot_of(player))
+
+
+def is_shared(owner: Any) -> bool:
+    """Whether another object plays the same curves."""
+    mine = owner.animation_data
+    others = (obj.animation_data for obj in bpy.data.objects if obj != owner)
+    return any(
+        each and each.action == mine.action and slot_of(each) == slot_of(mine) for each in others
+    )
+
+
+def tidy(owner: Any) -> None:
+    """Drop animation data that has nothing left in it."""
+    animation = owner.animation_data
+    if animation and not (animation.action or animation.drivers or animation.nla_tracks):
+        owner.animation_data_clear()

@@ -1,0 +1,85 @@
+"""One pass over a scene: who is a character, what is tagged, what renders."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from bpy.types import Collection, LayerCollection, Object, Scene
+
+from .. import anatomy
+from . import actions, settings
+from .lineage import Family
+from .probes import Bounds, Place, Signal, Value
+
+
+def characters(scene: Scene) -> list[Object]:
+    return [obj for obj in scene.objects if settings.is_character(obj)]
+
+
+def tagged(scene: Scene) -> list[Object | Collection]:
+    owners = (*scene.objects, *scene.collection.children_recursive)
+    return [owner for owner in dict.fromkeys(owners) if settings.is_tagged(owner)]
+
+
+@dataclass
+class Census:
+    scene: Scene
+    family: Family
+
+    @cached_property
+    def objects(self) -> dict[Object, None]:
+        """An ordered set."""
+        return dict.fromkeys(self.scene.objects)
+
+    @cached_property
+    def bodies(self) -> dict[Object, list[Object]]:
+        return anatomy.bodies(list(self.objects))
+
+    @cached_property
+    def wearers(self) -> dict[Object, Object]:
+        return {mesh: armature for armature, meshes in self.bodies.items() for mesh in meshes}
+
+    @cached_property
+    def in_rendered_collection(self) -> set[Object]:
+        layers = [layer for layer in self.scene.view_layers if layer.use] or self.scene.view_layers
+        return {obj for layer in layers for obj in _contents(layer.layer_collection, "hide_render")}
+
+    @cached_property
+    def hidden_in_viewport(self) -> set[Object]:
+        layer = self.scene.view_layers[0].layer_collection
+        shown = {obj for obj in _contents(layer, "hide_viewport") if not obj.hide_viewport}
+        return self.objects.keys() - shown
+
+    def place(self, obj: Object) -> Place:
+        lineage = self.family.of(obj)
+        return Place(obj, lineage, obj.session_uid, lineage.varies)
+
+    def bounds(self, obj: Object, follow: bool) -> Bounds:
+        """Without `follow`, the shape on the first frame stands for all frames."""
+        varies = follow and self.family.deforms(obj)
+        return Bounds(obj, self.family.of(obj), obj.session_uid, varies, obj.type == "MESH")
+
+    def signal(self, obj: Object, path: str) -> Signal:
+        if path in self._keyed(obj):
+            return Value(obj, self.family.of(obj), obj.session_uid, True, path)
+        return float(obj.path_resolve(path))
+
+    def hidden(self, obj: Object) -> Signal:
+        return self.signal(obj, "hide_render") if obj in self.in_rendered_collection else 1.0
+
+    def _keyed(self, obj: Object) -> set[str]:
+        if obj not in self._paths:
+            self._paths[obj] = {curve.data_path for curve in actions.played_curves(obj)}
+        return self._paths[obj]
+
+    @cached_property
+    def _paths(self) -> dict[Object, set[str]]:
+        return {}
+
+
+def _contents(layer: LayerCollection, unless: str) -> Iterator[Object]:
+    if not getattr(layer.collection, unless):
+        if not layer.exclude:
+            yield from layer.collection.objects
+        for child in layer.children:
+            yield from _contents(child, unless)

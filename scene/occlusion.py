@@ -1,0 +1,170 @@
+"""What blocks sight. Bounds are tried first; a mesh is only read once a sight line meets them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+from mathutils.bvhtree import BVHTree
+
+from ..engine.arrays import Bools, Floats, Ints, length
+from ..engine.geometry import inverted, rotate, transform
+from . import settings
+from .census import Census
+from .probes import Bounds, Place, Signal, Value
+from .sampler import Sampler
+from .stage import Cast, stage
+
+SOLID = {"MESH", "CURVE", "FONT", "SURFACE", "META"}
+# Besides the look-at point: a thing half behind a post is still seen.
+PEEKS = 0.7 * np.concatenate([np.eye(3), -np.eye(3)])
+SHORT = 0.998  # A ray stops short, so that the wall does not hide the poster on it.
+TESTS_AT_ONCE = 200_000
+
+
+@dataclass(frozen=True)
+class Blocker:
+    place: Place
+    bounds: Bounds
+    hidden: Signal
+
+
+def blockers(census: Census) -> list[Blocker]:
+    stored = census.scene.is_property_set("attention") and settings.scene_settings(census.scene)
+    only = set(stored.blockers.all_objects) if stored and stored.blockers else None
+    return [
+        Blocker(census.place(obj), census.bounds(obj, False), hidden)
+        for obj in census.objects
+        if (obj.type in SOLID or obj.instance_collection)
+        and (obj in only if only is not None else obj.visible_camera)
+        and not _is_exempt(obj, census)
+        # A collection of blockers may hold stand-ins that do not render.
+        and (hidden := 0.0 if only else census.hidden(obj)) != 1.0
+    ]
+
+
+def _is_exempt(obj: Object, census: Census) -> bool:
+    if (stored := settings.stored_perceivable(obj)) and stored.see_through:
+        return True
+    # People see round one another, and so one more spectator changes nobody's gaze.
+    wearer = census.wearers.get(obj)
+    return bool(wearer and (settings.is_character(wearer) or census.family.deforms(obj)))
+
+
+class Occlusion:
+    def __init__(
+        self,
+        blockers: Sequence[Blocker],
+        members: Sequence[Sequence[Object]],
+        sampler: Sampler,
+        trees: dict[int, BVHTree],
+        read_trees: Callable[[Sequence[Object]], None],
+    ) -> None:
+        """`members` are each target's own objects. `read_trees` adds to `trees`, by session_uid."""
+        self._blockers, self._sampler, self._trees, self._read = (
+            blockers,
+            sampler,
+            trees,
+            read_trees,
+        )
+        columns = {blocker.place.uid: column for column, blocker in enumerate(blockers)}
+        self._own = [{columns.get(obj.session_uid) for obj in own} for own in members]
+        self._moving = [
+            column
+            for column, blocker in enumerate(blockers)
+            if blocker.place.varies or isinstance(blocker.hidden, Value)
+        ]
+        first = slice(1)
+        self._bounds = np.array([sampler.rows(b.bounds, first).reshape(2, 3) for b in blockers])
+        self._matrices = np.array([sampler.rows(b.place, first).reshape(4, 4) for b in blockers])
+        self._shown = np.ones(len(blockers), bool)
+        self._frame = -1
+
+    def _go_to(self, frame: int) -> None:
+        if frame == self._frame or (self._frame >= 0 and not self._moving):
+            return
+        self._frame, at = frame, slice(frame, frame + 1)
+        for column in self._moving:
+            blocker = self._blockers[column]
+            self._matrices[column] = self._sampler.rows(blocker.place, at).reshape(4, 4)
+            self._shown[column] = self._sampler.signal(blocker.hidden, at) < 0.5
+        self._centres = transform(self._matrices, self._bounds.mean(axis=1))
+        half = (self._bounds[:, 1] - self._bounds[:, 0]) / 2
+        self._radii = length(rotate(np.abs(self._matrices), half))
+        self._inverses = inverted(self._matrices)
+
+    def blocked(
+        self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats
+    ) -> Bools:
+        hidden = np.zeros(len(targets), bool)
+        if not len(targets):
+            return hidden
+        self._go_to(frame)
+        at_once = max(TESTS_AT_ONCE // len(self._blockers), 1)
+        for first in range(0, len(targets), at_once):
+            part = slice(first, first + at_once)
+            hidden[part] = self._hits(targets[part], eyes[part], points[part])
+        for index in np.flatnonzero(hidden):
+            peeks = transform(boxes[index], PEEKS)
+            same = np.full(len(peeks), index)
+            hidden[index] = self._hits(targets[same], eyes[same], peeks).all()
+        return hidden
+
+    def _hits(self, targets: Ints, starts: Floats, ends: Floats) -> Bools:
+        hits = np.zeros(len(starts), bool)
+        rays = (ends - starts) * SHORT
+        to_centre = self._centres - starts[:, None]
+        along = (to_centre @ rays[:, :, None])[..., 0] / (length(rays)[:, None] ** 2 + 1e-30)
+        nearest = length(to_centre - along.clip(0, 1)[..., None] * rays[:, None])
+        near = np.argwhere((nearest <= self._radii) & self._shown).tolist()
+        pairs = [(row, column) for row, column in near if column not in self._own[targets[row]]]
+        if not pairs:
+            return hits
+        rows, columns = np.array(pairs).T
+        inverses = self._inverses[columns]
+        origins = rotate(inverses, starts[rows] - self._matrices[columns, :3, 3])
+        rays = rotate(inverses, rays[rows])
+        walls = (self._bounds[columns] - origins[:, None]) / (rays + 1e-30)[:, None]
+        enter, leave = walls.min(axis=1).max(axis=1), walls.max(axis=1).min(axis=1)
+        met = np.flatnonzero((enter <= leave + 1e-9) & (enter < 1) & (leave > 0) & rays.any(axis=1))
+        places = [self._blockers[column].place for column in columns[met]]
+        if unread := {place.obj for place in places if place.uid not in self._trees}:
+            self._read(list(unread))
+        for index, place in zip(met, places, strict=True):
+            if not hits[rows[index]]:
+                ray = rays[index]
+                found = self._trees[place.uid].ray_cast(origins[index], ray, float(length(ray)))
+                hits[rows[index]] = found[0] is not None
+        return hits
+
+
+def read_trees(cast: Cast, objects: Sequence[Object], frame: int) -> dict[int, BVHTree]:
+    """Each object's surface at `frame`, in its own space, with whatever it instances."""
+    with stage(cast) as set_:
+        actors = [set_.want_shape(obj) for obj in objects]
+        set_.go_to(frame)
+        trees = {}
+        for obj, actor in zip(objects, actors, strict=True):
+            evaluated = set_.evaluated(actor)
+            if obj.type == "MESH" and not set_.instance_corners(evaluated):
+                trees[obj.session_uid] = BVHTree.FromObject(actor, set_.depsgraph)
+                continue
+            to_local = evaluated.matrix_world.inverted_safe()
+            pieces = [
+                _triangles(each.object, to_local @ each.matrix_world)
+                for each in set_.depsgraph.object_instances
+                if (each.parent or each.object).original == actor and each.object.type == "MESH"
+            ]
+            corners = np.concatenate([np.zeros((0, 3)), *pieces])
+            faces = np.arange(len(corners)).reshape(-1, 3)
+            trees[obj.session_uid] = BVHTree.FromPolygons(corners.tolist(), faces.tolist())
+        return trees
+
+
+def _triangles(obj: Any, matrix: Any) -> Floats:
+    points = np.empty((len(obj.data.vertices), 3), np.float32)
+    obj.data.vertices.foreach_get("co", points.ravel())
+    corners = np.empty(3 * len(obj.data.loop_triangles), np.int32)
+    obj.data.loop_triangles.foreach_get("vertices", corners)
+    return transform(np.array(matrix), points[corners])

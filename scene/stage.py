@@ -1,0 +1,144 @@
+"""A scene of our own, in which other frames are read while the user's scene stays where it is.
+
+It holds one empty, whose constraints and drivers name what is wanted. Blender then evaluates just
+those bones and transforms, and no mesh that has not been asked for.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import ID, Depsgraph, Object, Scene
+
+from ..anatomy import LAYER_NAME
+from ..engine.arrays import Floats
+from .lineage import Family, links
+
+NAME = "Visual Attention (temporary)"
+
+
+@dataclass(frozen=True)
+class Cast:
+    """How to show the scene without gaze."""
+
+    scene: Scene
+    family: Family
+    layered: Sequence[tuple[Object, Sequence[str]]]  # Bones whose gaze layer is to be muted.
+    # Objects to be replaced by a copy, with what to do to the copy.
+    doubles: Mapping[Object, Callable[[Object], None]] = field(default_factory=dict)
+
+
+class Stage:
+    def __init__(self, cast: Cast, scene: Scene, made: list[ID]) -> None:
+        self._cast, self._scene, self._made = cast, scene, made
+        self._linked = set(scene.collection.objects)
+        self._doubles: dict[ID, Any] = {}
+        self._doubled = {obj.session_uid for obj in cast.doubles}
+        self._anchor = bpy.data.objects.new(NAME, None)
+        made.append(self._anchor)
+        scene.collection.objects.link(self._anchor)
+        self._instances: dict[int, list[Floats]] | None = None
+
+    def want_place(self, obj: Object, bones: Sequence[str] = ("",)) -> Object:
+        """Each `want` returns the ID to pass to `evaluated`."""
+        obj = self._actor(obj)
+        for bone in bones:
+            link: Any = self._anchor.constraints.new("COPY_LOCATION")
+            # Blender searches long for a free name if the default one is taken.
+            link.name = str(len(self._anchor.constraints))
+            link.target, link.subtarget, link.influence = obj, bone, 0
+        return obj
+
+    def want_shape(self, obj: Object) -> Object:
+        obj = self._double(obj) if obj.hide_viewport else self._actor(obj)
+        if obj.hide_viewport:
+            obj.hide_viewport = False
+        if obj not in self._linked:
+            self._linked.add(obj)
+            self._scene.collection.objects.link(obj)
+        return obj
+
+    def want_value(self, obj: Object, path: str) -> Object:
+        obj = self._actor(obj)
+        curve: Any = self._anchor.driver_add("empty_display_size")
+        curve.driver.type = "SUM"
+        variable = curve.driver.variables.new()
+        variable.name = f"value{len(curve.driver.variables)}"
+        variable.targets[0].id, variable.targets[0].data_path = obj, path
+        return obj
+
+    def go_to(self, frame: int) -> None:
+        self._instances = None
+        self._scene.frame_set(frame)
+
+    @property
+    def depsgraph(self) -> Depsgraph:
+        return self._scene.view_layers[0].depsgraph
+
+    def evaluated(self, obj: Object) -> Any:
+        return obj.evaluated_get(self.depsgraph)
+
+    def instance_corners(self, obj: Object) -> list[Floats]:
+        """The corners of the bounds of each thing that `obj` instances, in the world."""
+        if self._instances is None:
+            self._instances = {}
+            for each in self.depsgraph.object_instances:
+                if each.is_instance and each.object.type == "MESH":
+                    matrix = np.array(each.matrix_world)
+                    corners = np.array(each.object.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]
+                    self._instances.setdefault(each.parent.original.session_uid, []).append(corners)
+        return self._instances.get(obj.original.session_uid, [])
+
+    def _actor(self, obj: Any) -> Any:
+        """The object, or a copy if it must differ or must follow one that does."""
+        follows = isinstance(obj, Object) and self._doubled & self._cast.family.of(obj).ids
+        return self._double(obj) if follows else obj
+
+    def _double(self, obj: Object) -> Any:
+        if obj not in self._doubles:
+            self._doubles[obj] = double = obj.copy()
+            self._made.append(double)
+            for holder, name in list(links(double)):
+                original = getattr(holder, name)
+                if original and original != double and (actor := self._actor(original)) != original:
+                    inverse = double.matrix_parent_inverse.copy()
+                    setattr(holder, name, actor)
+                    double.matrix_parent_inverse = inverse
+            if prepare := self._cast.doubles.get(obj):
+                prepare(double)
+        return self._doubles[obj]
+
+
+@contextmanager
+def stage(cast: Cast, physics: bool = False) -> Iterator[Stage]:
+    """With `physics` it is a copy of the whole scene, since rigid bodies move nowhere else."""
+    made: list[ID] = []
+    with ExitStack() as cleanup:
+        cleanup.callback(bpy.data.batch_remove, made)
+        for armature, bones in cast.layered:
+            for bone in bones:
+                if layer := armature.pose.bones[bone].constraints.get(LAYER_NAME):
+                    cleanup.callback(setattr, layer, "influence", layer.influence)
+                    layer.influence = 0
+        scene = cast.scene.copy() if physics else bpy.data.scenes.new(NAME)
+        made.append(scene)
+        for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+            setattr(scene.render, name, getattr(cast.scene.render, name))
+        if physics:
+            _bake_physics(cast.scene, scene)
+        yield Stage(cast, scene, made)
+
+
+def _bake_physics(original: Scene, copy: Scene) -> None:
+    if copy.rigidbody_world and not copy.rigidbody_world.point_cache.is_baked:
+        cache = copy.rigidbody_world.point_cache
+        with bpy.context.temp_override(
+            scene=copy, view_layer=copy.view_layers[0], point_cache=cache
+        ):
+            bpy.ops.ptcache.bake(bake=True)
+        # The bake has left its last frame in the originals.
+        for obj in original.rigidbody_world.collection.objects:
+            obj.update_tag(refresh={"OBJECT"})

@@ -1,0 +1,190 @@
+"""The things that can be looked at: perceivables, speakers, and whatever a cue names."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from bpy.types import Collection, Object
+
+from .. import anatomy
+from ..anatomy.model import Choices, Triple
+from ..errors import AttentionError, Problem
+from . import appearance, census, characters, settings
+from .census import Census
+from .characters import Figure
+from .probes import Bounds, Color, Place, Pose, Probe, Signal
+
+SIMULATIONS = {
+    "CLOTH": "cloth",
+    "SOFT_BODY": "a soft body",
+    "PARTICLE_SYSTEM": "particles",
+    "FLUID": "fluid",
+}
+
+
+@dataclass(frozen=True)
+class Spot:
+    """A point that rides on an object, or on one of its bones."""
+
+    place: Place
+    pose: Pose | None
+    offset: Triple
+
+
+@dataclass(frozen=True)
+class Target:
+    # What the user calls it; None for a point.
+    owner: Object | Collection | None = field(default=None, compare=False)
+    members: tuple[Object, ...] = field(default=(), compare=False)  # These do not hide it.
+    point: Triple = field(default=(0.0, 0.0, 0.0), compare=False)  # Compared with its cue.
+    parts: tuple[tuple[Place, Bounds], ...] = ()
+    figure: Figure | None = None  # In place of parts: a body, looked at in the face.
+    spot: Spot | None = None
+    colors: tuple[Color, ...] | float = 0.0
+    hidden: tuple[Signal, ...] = (0.0,)  # It is unseen when all of these are on.
+    importance: Signal = 1.0
+    never_tires: bool = False
+    is_tagged: bool = False
+
+    def probes(self) -> Iterator[Probe]:
+        found: list[Any] = [
+            self.importance,
+            *self.hidden,
+            *(p for part in self.parts for p in part),
+        ]
+        found += [each for o in (self.figure, self.spot) if o for each in (o.place, o.pose)]
+        found += self.colors if isinstance(self.colors, tuple) else ()
+        return (each for each in found if isinstance(each, Probe))
+
+
+class Targets:
+    """Builds the list, with each thing in it once."""
+
+    def __init__(
+        self,
+        scene: Census,
+        figures: dict[Object, Figure],
+        guesses: dict[int, Choices | None],
+        problems: list[Problem],
+    ) -> None:
+        """`guesses` keeps what was found out about armatures that are not characters."""
+        self._census, self._figures, self._guesses, self._problems = (
+            scene,
+            figures,
+            guesses,
+            problems,
+        )
+        self.all: list[Target] = []
+        self._index: dict[Any, int] = {}
+        owners = census.tagged(scene.scene)
+        for owner in owners:
+            if isinstance(owner, Object):
+                self._add(owner, self._object(owner, owner))
+        for owner in owners:
+            if isinstance(owner, Collection):
+                self._add_collection(owner)
+
+    def of_object(self, obj: Object, bone: str = "") -> int:
+        key = (obj, bone) if bone else obj
+        if key not in self._index:
+            self._add(key, self._object(obj, None, bone))
+        return self._index[key]
+
+    def of_point(self, point: Triple) -> int:
+        self.all.append(Target(point=point))
+        return len(self.all) - 1
+
+    def _add(self, key: Any, target: Target) -> None:
+        self._index[key] = len(self.all)
+        self.all.append(target)
+
+    def _add_collection(self, collection: Collection) -> None:
+        inside = set(collection.all_objects)
+        # A character is one thing, however many meshes it is made of.
+        members = [o for o in collection.all_objects if self._census.wearers.get(o) not in inside]
+        if not settings.perceivable(collection).as_one:
+            for obj in members:
+                if obj not in self._index and obj.type != "CAMERA":
+                    self._add(obj, self._object(obj, collection))
+        elif inside:
+            every = tuple(collection.all_objects)
+            solid = tuple(
+                o for o in every if o.type not in {"ARMATURE", "CAMERA", "EMPTY", "LIGHT"}
+            )
+            self._add(collection, self._target(collection, collection, every, solid or every))
+
+    def _object(self, obj: Object, tag: Object | Collection | None, bone: str = "") -> Target:
+        meshes = tuple(self._census.bodies.get(obj, ()))
+        stored = settings.stored_perceivable(obj)
+        offset = tuple(stored.point) if stored and stored.use_point and not bone else None
+        bone = bone or (stored.bone if stored and obj.pose else "")
+        if bone and bone not in obj.pose.bones:
+            message = f"'{obj.name}' has no bone '{bone}' to look at. Choose it again."
+            self._problems.append(Problem(message, obj.name))
+            bone = ""
+        place, spot = self._census.place(obj), None
+        if bone or offset:
+            pose = Pose(obj, place.lineage, place.uid, place.varies, (bone,)) if bone else None
+            spot = Spot(place, pose, offset or (0.0, 0.0, 0.0))
+        return self._target(obj, tag, (obj, *meshes), meshes or (obj,), self._figure(obj), spot)
+
+    def _target(
+        self,
+        owner: Object | Collection,
+        tag: Object | Collection | None,
+        members: tuple[Object, ...],
+        solids: tuple[Object, ...],
+        figure: Figure | None = None,
+        spot: Spot | None = None,
+    ) -> Target:
+        scene = self._census
+        parts = () if figure else tuple((scene.place(o), scene.bounds(o, True)) for o in solids)
+        for obj in () if figure else solids:
+            self._flag_simulation(obj)
+        if tag is None:
+            return Target(owner, members, parts=parts, figure=figure, spot=spot)
+        stored = settings.perceivable(tag)
+        importance = stored.importance
+        if isinstance(tag, Object):
+            importance = scene.signal(tag, "attention_perceivable.importance")
+        colors = tuple(
+            Color(o, scene.family.of(o), o.session_uid, appearance.colour_is_animated(o))
+            for o in solids
+        )
+        return Target(
+            owner,
+            members,
+            parts=parts,
+            figure=figure,
+            spot=spot,
+            colors=appearance.term_of(stored.color) if stored.use_color else colors,
+            hidden=tuple(scene.hidden(obj) for obj in solids),
+            importance=importance,
+            never_tires=stored.never_tires,
+            is_tagged=True,
+        )
+
+    def _figure(self, obj: Object) -> Figure | None:
+        if obj.type != "ARMATURE" or obj in self._figures:
+            return self._figures.get(obj)
+        if obj.session_uid not in self._guesses:
+            try:
+                self._guesses[obj.session_uid] = anatomy.find(obj, self._census.bodies.get(obj, []))
+            except AttentionError:
+                self._guesses[obj.session_uid] = None
+        choices = self._guesses[obj.session_uid]
+        return choices and characters.figure(obj, anatomy.resolve(obj, choices), self._census)
+
+    def _flag_simulation(self, obj: Any) -> None:
+        for modifier in obj.modifiers:
+            cache = getattr(modifier, "point_cache", None)
+            nodes = getattr(getattr(modifier, "node_group", None), "nodes", ())
+            kind = SIMULATIONS.get(modifier.type)
+            if any(node.type == "SIMULATION_OUTPUT" for node in nodes):
+                kind = "simulation nodes"
+            if kind and not (cache and cache.is_baked):
+                message = (
+                    f"'{obj.name}' has {kind}, which the gaze cannot follow. "
+                    "Bake that to keys or a cache, or tag an empty that moves with it."
+                )
+                self._problems.append(Problem(message, obj.name))
