@@ -1,0 +1,25 @@
+"""Build the extension's zip and validate it: `python tools/build_zip.py [FOLDER]`."""
+
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import bpy
+
+ROOT = Path(__file__).resolve().parent.parent
+
+
+def build(folder: Path) -> Path:
+    manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text())
+    archive = folder / f"{manifest['id']}-{manifest['version']}.zip"
+    scripts = Path(bpy.utils.system_resource("SCRIPTS"))
+    tool = [sys.executable, scripts / "addons_core/bl_pkg/cli/blender_ext.py"]
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run([*tool, "build", "--source-dir", ROOT, "--output-filepath", archive], check=True)
+    subprocess.run([*tool, "validate", archive], check=True)
+    return archive
+
+
+if __name__ == "__main__":
+    print(build(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "dist"))
