@@ -2,10 +2,10 @@
 
 import atexit
 
-from . import live
+from . import cli, live
 from .scene import settings
 
-_MODULES = (settings, live)
+_MODULES = (settings, live, cli)
 _registered = []
 
 

@@ -19,7 +19,16 @@ from .characters import (
 )
 from .direction import add_cue, keep_look, lock, remove_cue, set_target, unlock
 from .perceivables import add_perceivable, remove_perceivable
-from .queries import cue_problems, explain, looks, problems, refresh
+from .queries import (
+    characters_in,
+    cue_problems,
+    explain,
+    looks,
+    perceivables_in,
+    problems,
+    refresh,
+    solve_in_steps,
+)
 from .speech import set_speech, speech_from_sound
 
 __all__ = [
@@ -35,6 +44,7 @@ __all__ = [
     "bake_in_steps",
     "bake_is_edited",
     "bake_is_out_of_date",
+    "characters_in",
     "configure",
     "copy_settings",
     "cue_problems",
@@ -45,6 +55,7 @@ __all__ = [
     "lock",
     "looks",
     "new_take",
+    "perceivables_in",
     "problems",
     "refresh",
     "remove_bake",
@@ -53,6 +64,7 @@ __all__ = [
     "remove_perceivable",
     "set_speech",
     "set_target",
+    "solve_in_steps",
     "speech_from_sound",
     "unlock",
 ]

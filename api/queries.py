@@ -1,14 +1,30 @@
 """Asking what a character does, and why."""
 
 import math
+from collections.abc import Generator
 
 import bpy
-from bpy.types import Object, Scene
+from bpy.types import Collection, Object, Scene
 
 from .. import live, report
 from ..errors import AttentionError, Problem
 from ..report import Answer, Look
+from ..scene import census
 from . import checks
+
+
+def characters_in(scene: Scene) -> list[Object]:
+    return census.characters(scene)
+
+
+def perceivables_in(scene: Scene) -> list[Object | Collection]:
+    return census.tagged(scene)
+
+
+def solve_in_steps(scene: Scene, patience: float = 0.1) -> Generator[float, None, None]:
+    """Work out the whole range, yielding the progress, so that `looks` then answers at once."""
+    with live.working(scene) as track:
+        yield from track.solve(track.plan.clock.frames, patience)
 
 
 def looks(armature: Object) -> list[Look]:

@@ -1,0 +1,98 @@
+"""The commands. Their docstrings are their help."""
+
+import json
+from argparse import Namespace
+from typing import Any
+
+import bpy
+
+from .. import api
+from ..demos import catalogue, preview
+from . import casting, files
+from .console import Console
+
+
+def demo(options: Namespace, console: Console) -> None:
+    """Build a demo, bake it, and save a .blend and a preview."""
+    options.output.mkdir(parents=True, exist_ok=True)
+    for name in [options.name] if options.name else catalogue.DEMOS:
+        console.say(f"Building {name}")
+        files.start_empty()
+        blank, scene = bpy.context.scene, catalogue.build(name)
+        # With no other scene, the file opens on this one.
+        bpy.data.scenes.remove(blank)
+        _look_through_camera()
+        console.follow(f"Baking {name}", api.bake_in_steps(api.characters_in(scene)))
+        files.write(blend := options.output / f"{name}.blend")
+        console.result(blend)
+        console.say(f"Rendering {name}")
+        preview.render(scene, picture := blend.with_suffix(".png"))
+        console.result(picture)
+
+
+def _look_through_camera() -> None:
+    spaces: Any = (area.spaces.active for screen in bpy.data.screens for area in screen.areas)
+    for space in spaces:
+        if space and space.type == "VIEW_3D":
+            space.region_3d.view_perspective = "CAMERA"
+
+
+def bake(options: Namespace, console: Console) -> None:
+    """Bake the gaze in a file to keyframes."""
+    if not (options.output or options.overwrite):
+        raise api.AttentionError("No output was given. Add -o OUT, or --overwrite.")
+    output = options.output or options.file
+    files.check_input(options.file)
+    files.check_output(output)
+    if output.exists() and output.samefile(options.file) and not options.overwrite:
+        raise api.AttentionError(
+            f"'{output}' is the input. Choose another output, or add --overwrite."
+        )
+    rigs, warnings = casting.prepare(options)
+    warnings += [
+        f"The edits to the bake of '{rig.name}' are replaced."
+        for rig in rigs
+        if api.bake_is_edited(rig)
+    ]
+    warnings += files.losses(output)
+    steps = api.bake_in_steps(
+        rigs,
+        mode=options.mode,
+        tolerance_degrees=options.tolerance,
+        target_empty=options.target_empty,
+    )
+    console.follow("Baking", steps)
+    _warn(console, warnings)
+    files.write(output)
+    console.result(output)
+
+
+def looks(options: Namespace, console: Console) -> None:
+    """Print who looks at what, when and why, as JSON."""
+    files.check_input(options.file)
+    rigs, warnings = casting.prepare(options)
+    scene = bpy.context.scene
+    console.follow("Looking", api.solve_in_steps(scene))
+    report = {
+        "fps": scene.render.fps / scene.render.fps_base,
+        "start": scene.frame_start,
+        "end": scene.frame_end,
+        "characters": [
+            {"name": rig.name, "looks": [_described(look) for look in api.looks(rig)]}
+            for rig in rigs
+        ],
+    }
+    _warn(console, warnings)
+    console.result(json.dumps(report, indent=2))
+
+
+def _described(look: api.Look) -> dict[str, Any]:
+    return vars(look) | {"target": look.target.name if look.target else None}
+
+
+def _warn(console: Console, warnings: list[str]) -> None:
+    """Warnings wait until the work is done, so that a failure is a single line."""
+    for warning in (*warnings, *(problem.message for problem in api.problems())):
+        console.warn(warning)
+    if bpy.app.autoexec_fail:
+        console.warn("The file's scripts were not run. If you trust it, add --allow-scripts.")

@@ -1,0 +1,56 @@
+"""What the command prints, kept apart from what Blender prints."""
+
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TextIO
+
+_STDOUT, _STDERR = 1, 2
+
+
+@dataclass(frozen=True)
+class Console:
+    results: TextIO
+    messages: TextIO
+
+    def result(self, text: object) -> None:
+        print(text, file=self.results, flush=True)
+
+    def say(self, text: str) -> None:
+        print(text, file=self.messages, flush=True)
+
+    def warn(self, text: str) -> None:
+        self.say(f"Warning: {text}")
+
+    def follow(self, label: str, work: Iterable[float]) -> None:
+        """Run the work, with a line for each tenth: farms keep logs, and have no terminal."""
+        shown = -1
+        for done in work:
+            if shown < (tenth := int(10 * done)) < 10:
+                self.say(f"{label}: {10 * tenth}%")
+                shown = tenth
+        self.say(f"{label}: 100%")
+
+
+@contextmanager
+def take_over(verbose: bool) -> Iterator[Console]:
+    """Drop Blender's output, or with `verbose` send it to standard error.
+
+    Blender prints from C too, so the descriptors themselves are moved. Standard output is never
+    given back, because C flushes its buffer only when the process ends.
+    """
+    with (
+        os.fdopen(os.dup(_STDOUT), "w", errors="backslashreplace") as results,
+        os.fdopen(os.dup(_STDERR), "w", errors="backslashreplace") as messages,
+        Path(os.devnull).open("w") as nowhere,
+    ):
+        for descriptor in (_STDOUT, _STDERR):
+            os.dup2((messages if verbose else nowhere).fileno(), descriptor)
+        try:
+            yield Console(results, messages)
+        finally:
+            sys.stderr.flush()
+            os.dup2(messages.fileno(), _STDERR)
