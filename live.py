@@ -44,9 +44,14 @@ _state = _State()
 
 def current(scene: Scene) -> Track | None:
     """The scene's track as it stands, for drawing. This never starts any work."""
+    track = surveyed(scene)
+    return track if track and track.plan.characters else None
+
+
+def surveyed(scene: Scene) -> Track | None:
+    """The same, even if no character works: it may then have nothing but its plan."""
     track = _state.track
-    usable = track and track.scene == scene and track.plan.characters and not _state.busy
-    return track if usable else None
+    return track if track and track.scene == scene and not _state.busy else None
 
 
 def progress() -> float | None:

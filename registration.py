@@ -2,10 +2,10 @@
 
 import atexit
 
-from . import cli, live
+from . import cli, live, operators, panels, viewport
 from .scene import settings
 
-_MODULES = (settings, live, cli)
+_MODULES = (settings, live, operators, panels, viewport, cli)
 _registered = []
 
 

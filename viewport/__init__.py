@@ -1,0 +1,29 @@
+"""What is drawn over the 3D Viewport and the Timeline. Nothing is added to the scene."""
+
+import bpy
+from bpy.types import SpaceDopeSheetEditor, SpaceView3D
+
+from . import gizmo, guides, marks, strip
+
+CLASSES = (gizmo.TargetHandle, gizmo.TargetGizmo)
+OVERLAYS = (
+    (SpaceView3D, guides.draw, "POST_VIEW"),
+    (SpaceView3D, marks.draw, "POST_PIXEL"),
+    (SpaceDopeSheetEditor, strip.draw, "POST_PIXEL"),
+)
+_handles = []
+
+
+def register() -> None:
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    for space, draw, stage in OVERLAYS:
+        _handles.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
+
+
+def unregister() -> None:
+    while _handles:
+        space, handle = _handles.pop()
+        space.draw_handler_remove(handle, "WINDOW")
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

@@ -1,0 +1,105 @@
+# pyright: reportInvalidTypeForm=false
+"""What every operator shares: saying why it is greyed out, and reporting a refusal."""
+
+from collections.abc import Callable
+from typing import Any
+
+from bpy.props import BoolProperty, StringProperty
+from bpy.types import Context, Object, Operator
+
+from .. import report
+from ..errors import AttentionError
+from ..scene import settings
+from . import selection
+
+Need = tuple[Callable[[Context], Any], str]  # A test, and what to do when it fails.
+
+CHARACTER: Need = (selection.character, "Select a character first")
+OUT_OF_EDIT_MODE: Need = (lambda context: context.mode != "EDIT_ARMATURE", "Leave Edit Mode first")
+OBJECT_MODE: Need = (lambda context: context.mode == "OBJECT", "Switch to Object Mode first")
+UNBAKED: Need = (
+    lambda context: not settings.is_baked(selection.character(context)),
+    "Remove the bake first",
+)
+POSABLE = (CHARACTER, OUT_OF_EDIT_MODE)
+
+# For values that the button sets: they are neither shown nor remembered for the next call.
+PASSED: Any = {"HIDDEN", "SKIP_SAVE"}
+
+
+class Command(Operator):
+    bl_options = {"UNDO"}
+    needs: tuple[Need, ...] = POSABLE
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        for holds, remedy in cls.needs:
+            if not holds(context):
+                cls.poll_message_set(remedy)
+                return False
+        return True
+
+    def execute(self, context: Context) -> set[str]:
+        try:
+            self.run(context)
+        except AttentionError as error:
+            return self.refuse(error)
+        redraw(context)
+        return {"FINISHED"}
+
+    def run(self, context: Context) -> None:
+        raise NotImplementedError
+
+    def refuse(self, error: AttentionError) -> set[str]:
+        self.report({"ERROR"}, str(error))
+        return {"CANCELLED"}
+
+
+class Fix(Command):
+    """The button of a problem, which may be about an object that is not selected."""
+
+    needs = (OUT_OF_EDIT_MODE,)
+    subject: StringProperty(name="Subject", description="An object's name", options=PASSED)
+
+    def subjects(self, context: Context) -> list[Object]:
+        if not self.subject:
+            found, trouble = selection.characters(context), "Select a character first."
+        else:
+            found = [obj for obj in context.scene.objects if obj.name == self.subject]
+            trouble = f"'{self.subject}' is no longer in the scene. Press Refresh."
+        if not found:
+            raise AttentionError(trouble)
+        return found
+
+
+class DiscardsBake(Command):
+    """From a button, it asks before losing edits to baked keys."""
+
+    discard_edits: BoolProperty(name="Discard Edits", description="Do not ask", options=PASSED)
+
+    def invoke(self, context: Context, _event: Any) -> set[str]:
+        edited = [rig.name for rig in selection.characters(context) if report.bake_is_edited(rig)]
+        if self.discard_edits or not edited:
+            return self.begin(context)
+        # The menu outlives this operator, so it is given copies.
+        values = self.as_keywords() | {"discard_edits": True}
+        operator, label = self.bl_idname, f"Discard Edits and {self.bl_label}"
+
+        def draw(menu: Any, _context: Context) -> None:
+            menu.layout.operator_context = "INVOKE_DEFAULT"
+            button = menu.layout.operator(operator, text=label)
+            for name, value in values.items():
+                setattr(button, name, value)
+
+        who = f"'{edited[0]}'" if len(edited) == 1 else f"{len(edited)} characters"
+        title = f"The baked keys of {who} have been edited"
+        context.window_manager.popup_menu(draw, title=title, icon="ERROR")
+        return {"INTERFACE"}
+
+    def begin(self, context: Context) -> set[str]:
+        return self.execute(context)
+
+
+def redraw(context: Context) -> None:
+    for area in context.screen.areas if context.screen else ():
+        area.tag_redraw()

@@ -1,0 +1,112 @@
+"""Adding and removing characters, and changing many at once."""
+
+from bpy.types import Context
+
+from .. import api
+from ..api import checks
+from ..scene import settings
+from . import selection
+from .base import OUT_OF_EDIT_MODE, POSABLE, Command, DiscardsBake
+
+
+class AddCharacter(Command):
+    """Find the neck, head and eyes of each selected armature, and give it a gaze"""
+
+    bl_idname = "attention.add_character"
+    bl_label = "Add Character"
+    needs = (
+        (selection.armatures, "Select an armature, or a mesh that one moves"),
+        OUT_OF_EDIT_MODE,
+        (
+            lambda context: not all(map(settings.is_character, selection.armatures(context))),
+            "Every selected armature is a character already",
+        ),
+    )
+
+    def run(self, context: Context) -> None:
+        rigs = selection.armatures(context)
+        api.add_characters([rig for rig in rigs if not settings.is_character(rig)])
+
+
+class RemoveCharacter(DiscardsBake):
+    """Take the gaze, its bake, cues and settings off the selected characters"""
+
+    bl_idname = "attention.remove_character"
+    bl_label = "Remove Character"
+
+    def run(self, context: Context) -> None:
+        api.remove_character(selection.characters(context))
+
+
+class NewTake(Command):
+    """Give each selected character an unused seed"""
+
+    bl_idname = "attention.new_take"
+    bl_label = "New Take"
+
+    def run(self, context: Context) -> None:
+        api.new_take(selection.characters(context))
+
+
+class CopySettings(Command):
+    """Make the selected characters behave as this one does. Each keeps its bones, seed and cues"""
+
+    bl_idname = "attention.copy_settings"
+    bl_label = "Copy to Selected"
+    needs = (
+        *POSABLE,
+        (lambda context: len(selection.characters(context)) > 1, "Select other characters too"),
+    )
+
+    def run(self, context: Context) -> None:
+        source, rigs = selection.character(context), selection.characters(context)
+        api.copy_settings(source, [rig for rig in rigs if rig != source])
+        self.report({"INFO"}, f"Copied the settings of '{source.name}' to {len(rigs) - 1} more")
+
+
+class Refresh(Command):
+    """Read the whole scene again, for a change that the gaze has missed"""
+
+    bl_idname = "attention.refresh"
+    bl_label = "Refresh"
+    bl_options = set()
+    needs = ((lambda context: selection.cast(context.scene), "Add a character first"),)
+
+    def run(self, context: Context) -> None:
+        api.refresh(context.scene)
+
+
+class AddShapeKey(Command):
+    """Name another shape key that blinks or turns the eyes"""
+
+    bl_idname = "attention.add_shape_key"
+    bl_label = "Add Shape Key"
+
+    def run(self, context: Context) -> None:
+        stored = settings.character(checks.character(selection.character(context)))
+        mesh = stored.shape_keys[-1].mesh if stored.shape_keys else None
+        stored.shape_keys.add().mesh = mesh
+        stored.active_shape_key = len(stored.shape_keys) - 1
+
+
+class RemoveShapeKey(Command):
+    """Leave this shape key alone. It stays on the mesh"""
+
+    bl_idname = "attention.remove_shape_key"
+    bl_label = "Remove Shape Key"
+    needs = (
+        *POSABLE,
+        (lambda context: selection.character(context).attention.shape_keys, "The list is empty"),
+    )
+
+    def run(self, context: Context) -> None:
+        rig = checks.character(selection.character(context))
+        stored = settings.character(rig)
+        try:
+            stored.shape_keys.remove(stored.active_shape_key)
+        except TypeError:
+            raise api.AttentionError(
+                "That row comes from the linked file. Clear its shape key instead."
+            ) from None
+        stored.active_shape_key = min(stored.active_shape_key, len(stored.shape_keys) - 1)
+        rig.update_tag()

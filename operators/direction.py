@@ -1,0 +1,111 @@
+# pyright: reportInvalidTypeForm=false
+"""Cues, looks and the lock."""
+
+from typing import Any
+
+from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.types import Context, Object
+
+from .. import api
+from ..scene import settings
+from . import selection
+from .base import PASSED, POSABLE, Command
+
+_KINDS = settings.CueSettings.__annotations__["kind"].keywords["items"]
+
+
+def cue_target(context: Context) -> Object | None:
+    """A selected object that is no part of a character."""
+    for obj in selection.objects(context):
+        rig = selection.armature_of(obj)
+        if not (rig and settings.is_character(rig)):
+            return obj
+    return None
+
+
+class AddCue(Command):
+    """Direct the selected characters for a second, from this frame"""
+
+    bl_idname = "attention.add_cue"
+    bl_label = "Add Cue"
+    kind: EnumProperty(name="Kind", description="What they are told to do", items=_KINDS)
+
+    def run(self, context: Context) -> None:
+        rigs, target = selection.characters(context), cue_target(context)
+        if self.kind == "LOOK_AT_POINT":
+            api.add_cue(rigs, tuple(context.scene.cursor.location))
+        elif target and self.kind != "LOOK_AHEAD":
+            api.add_cue(rigs, target, kind=self.kind)
+        else:
+            # The api wants a target at once. Here it is picked afterwards, and flagged until then.
+            api.add_cue(rigs)
+            for rig in rigs:
+                settings.character(rig).cues[-1].kind = self.kind
+
+
+class RemoveCue(Command):
+    """Remove the cue that is highlighted in the list"""
+
+    bl_idname = "attention.remove_cue"
+    bl_label = "Remove Cue"
+    needs = (
+        *POSABLE,
+        (lambda context: selection.character(context).attention.cues, "There are no cues"),
+    )
+
+    def run(self, context: Context) -> None:
+        rig = selection.character(context)
+        api.remove_cue(rig, settings.character(rig).active_cue)
+
+
+class KeepLook(Command):
+    """Turn the look on this frame into a cue, so that later edits leave it in place"""
+
+    bl_idname = "attention.keep_look"
+    bl_label = "Keep This Look"
+
+    def run(self, context: Context) -> None:
+        api.keep_look(selection.character(context))
+
+
+class Lock(Command):
+    """Keep the gaze up to this frame exactly as it is, whatever is changed later"""
+
+    bl_idname = "attention.lock"
+    bl_label = "Lock up to Here"
+
+    def run(self, context: Context) -> None:
+        api.lock(selection.characters(context))
+
+
+def _locked(context: Context) -> list[Object]:
+    return [rig for rig in selection.characters(context) if settings.character(rig).lock]
+
+
+class Unlock(Command):
+    """Let the locked frames follow the scene again"""
+
+    bl_idname = "attention.unlock"
+    bl_label = "Unlock"
+    needs = (*POSABLE, (_locked, "No frames are locked"))
+
+    def run(self, context: Context) -> None:
+        api.unlock(_locked(context))
+
+
+class JumpToLook(Command):
+    """Go to the frame on which this look starts"""
+
+    bl_idname = "attention.jump_to_look"
+    bl_label = "Jump to Look"
+    bl_options = {"INTERNAL"}
+    needs = ()
+    frame: IntProperty(name="Frame", description="The frame to go to", options=PASSED)
+    summary: StringProperty(name="Summary", description="For the tooltip", options=PASSED)
+
+    @classmethod
+    def description(cls, _context: Context, properties: Any) -> str:
+        return f"{properties.summary}\nGo to frame {properties.frame}".strip()
+
+    def run(self, context: Context) -> None:
+        context.scene.frame_set(self.frame)

@@ -1,0 +1,57 @@
+# pyright: reportInvalidTypeForm=false
+"""Keying when a character speaks, from sound."""
+
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.types import Context
+
+from .. import api
+from ..scene import speech
+from . import selection
+from .base import PASSED, POSABLE, UNBAKED, Command
+
+
+class SpeechFromFile(Command):
+    """Key Speaking wherever a sound file is loud. This replaces its keys"""
+
+    bl_idname = "attention.speech_from_file"
+    bl_label = "From Sound File"
+    needs = (*POSABLE, UNBAKED)
+    filepath: StringProperty(name="File", description="The voice", subtype="FILE_PATH")
+    start: IntProperty(
+        name="Start Frame", description="Where the sound begins", options={"SKIP_SAVE"}
+    )
+    # The file browser reads these by name.
+    filter_sound: BoolProperty(default=True, options=PASSED)
+    filter_folder: BoolProperty(default=True, options=PASSED)
+
+    def invoke(self, context: Context, _event: Any) -> set[str]:
+        self.start = context.scene.frame_start
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def run(self, context: Context) -> None:
+        start = self.start if self.properties.is_property_set("start") else None
+        path = bpy.path.abspath(self.filepath)
+        api.speech_from_sound(selection.character(context), path, start=start)
+
+
+class SpeechFromStrip(Command):
+    """Key Speaking wherever this sound strip is loud. This replaces its keys"""
+
+    bl_idname = "attention.speech_from_strip"
+    bl_label = "From Sound Strip"
+    needs = (
+        *POSABLE,
+        UNBAKED,
+        (
+            lambda context: speech.sound_strips(context.scene),
+            "Add a sound strip in the Video Sequencer first",
+        ),
+    )
+    strip: StringProperty(name="Strip", description="A sound strip's name", options=PASSED)
+
+    def run(self, context: Context) -> None:
+        api.speech_from_sound(selection.character(context), strip=self.strip)

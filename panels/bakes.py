@@ -1,0 +1,49 @@
+"""Baking, and the state of the bake."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from ..operators import selection
+from ..operators.bakes import Bake, BakeOptions
+from ..scene import settings
+from ..viewport import readings
+from . import proxies
+from .base import OfCharacter, fields, paragraph
+
+
+class BakePanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_bake"
+    bl_label = "Bake"
+    bl_options = set()
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        row = layout.row(align=True)
+        row.scale_y = 1.4
+        if Bake.progress is not None:
+            row.progress(factor=Bake.progress, text=f"{Bake.progress:.0%}. Esc cancels")
+            return
+        rigs = selection.characters(context)
+        button = row.operator("attention.bake", text=f"Bake {len(rigs)}" if rigs[1:] else "Bake")
+        for name in BakeOptions.__annotations__:
+            setattr(button, name, getattr(proxies.state(), name))
+        row.operator("attention.remove_bake")
+        if baked := list(filter(settings.is_baked, rigs)):
+            layout.separator(factor=0.5)
+            if any(readings.bake_is_out_of_date(context.scene, each) for each in baked):
+                paragraph(layout, "The bake is out of date. Bake again to see the change.", "ERROR")
+            else:
+                count = f"{len(baked)} of {len(rigs)} are baked." if rigs[1:] else "Baked to keys."
+                paragraph(layout, count, "CHECKMARK")
+
+
+class BakeOptionsPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_bake_options"
+    bl_parent_id = BakePanel.bl_idname
+    bl_label = "Options"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        options = proxies.state()
+        for name in ("mode", "tolerance_degrees", "target_empty", "use_range"):
+            layout.prop(options, name)
+        fields(layout, options, "start", "end").active = options.use_range

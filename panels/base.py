@@ -1,0 +1,72 @@
+"""What the panels share."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import bpy
+from bpy.types import Context, Panel, UILayout
+
+from ..operators import selection
+from ..viewport import pen
+
+MARGINS = 88  # Pixels of a sidebar that tabs, padding, a box and an icon take from the text.
+
+
+class Sidebar(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Attention"
+
+    def column(self) -> UILayout:
+        self.layout.use_property_split = True
+        self.layout.use_property_decorate = False
+        return self.layout.column()
+
+
+class OfCharacter(Sidebar):
+    """A closed panel about the character on show."""
+
+    bl_options = {"DEFAULT_CLOSED"}
+
+    @classmethod
+    def poll(cls, context: Context) -> bool:
+        return selection.character(context) is not None
+
+    def draw(self, context: Context) -> None:
+        rig = selection.character(context)
+        self.fill(self.column(), context, rig, rig.attention)
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        raise NotImplementedError
+
+
+def fields(layout: UILayout, owner: Any, *names: str, **labels: str) -> UILayout:
+    """A group of fields. Keywords give shorter labels, where the names would be cut off."""
+    column = layout.column(align=True)
+    for name in names:
+        column.prop(owner, name)
+    for name, label in labels.items():
+        column.prop(owner, name, text=label)
+    layout.separator(factor=0.5)
+    return column
+
+
+def paragraph(layout: UILayout, message: str, icon: Any = "INFO") -> None:
+    column = layout.column(align=True)
+    column.scale_y = 0.8
+    for index, line in enumerate(_wrapped(message)):
+        column.label(text=line, icon="BLANK1" if index else icon, translate=False)
+
+
+def _wrapped(message: str) -> Iterator[str]:
+    room, line = bpy.context.region.width - MARGINS * pen.scale(), ""
+    for word in message.split():
+        if line and pen.width_of(f"{line} {word}") > room:
+            yield line
+            line = ""
+        line = f"{line} {word}".lstrip()
+    yield line
+
+
+def active_row(rows: Any, index: int) -> Any:
+    return rows[index] if 0 <= index < len(rows) else None

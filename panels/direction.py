@@ -1,0 +1,113 @@
+"""Cues, the manual target and the lock."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout, UIList
+
+from ..operators.target import SetTarget
+from ..rig import lock
+from ..scene import plan, settings
+from ..viewport import readings
+from .base import OfCharacter, active_row, fields, paragraph
+
+_ICONS = {
+    "LOOK_AT": "HIDE_OFF",
+    "LOOK_AT_POINT": "EMPTY_AXIS",
+    "LOOK_AHEAD": "FORWARD",
+    "LOOK_AWAY": "LOOP_BACK",
+    "IGNORE": "HIDE_ON",
+}
+_WORDING = {
+    "LOOK_AT": "{}",
+    "LOOK_AT_POINT": "Point",
+    "LOOK_AHEAD": "Ahead",
+    "LOOK_AWAY": "Away",
+    "IGNORE": "Not {}",
+}
+
+
+class CueList(UIList):
+    bl_idname = "ATTENTION_UL_cues"
+
+    def draw_filter(self, _context: Context, _layout: UILayout) -> None:
+        """Cues have no names to filter by."""
+
+    def draw_item(
+        self,
+        context: Context,
+        layout: Any,
+        stored: Any,
+        cue: Any,
+        _icon: int,
+        _owner: Any,
+        _name: str,
+        index: int,
+    ) -> None:
+        is_faulty = index in readings.cue_faults(context.scene, stored.id_data)
+        row = layout.row(align=True)
+        row.active, row.alert = cue.enabled, is_faulty
+        name = _WORDING[cue.kind].format(cue.target.name if cue.target else "?")
+        row.label(text=name, icon="ERROR" if is_faulty else _ICONS[cue.kind], translate=False)
+        frames = row.row(align=True)
+        frames.alignment = "RIGHT"
+        frames.label(text=f"{cue.start}–{cue.end}")
+        icon = "CHECKBOX_HLT" if cue.enabled else "CHECKBOX_DEHLT"
+        frames.prop(cue, "enabled", text="", icon=icon, emboss=False)
+
+
+class DirectionPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_direction"
+    bl_label = "Direction"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        row = layout.row(align=True)
+        row.operator_menu_enum("attention.add_cue", "kind", icon="ADD")
+        row.operator("attention.remove_cue", text="", icon="REMOVE")
+        if stored.cues:
+            layout.template_list(
+                CueList.bl_idname, "", stored, "cues", stored, "active_cue", rows=3
+            )
+        if cue := active_row(stored.cues, stored.active_cue):
+            if fault := readings.cue_faults(context.scene, rig).get(stored.active_cue):
+                paragraph(layout.box(), fault, "ERROR")
+            layout.separator(factor=0.5)
+            _draw_cue(layout, cue)
+        layout.separator()
+        layout.operator("attention.keep_look", icon="PINNED")
+        row = layout.row(align=True)
+        row.operator("attention.lock", icon="LOCKED")
+        if stored.lock:
+            row.operator("attention.unlock", text="", icon="X")
+            paragraph(layout, f"Locked up to frame {lock.loads(stored.lock).last}.")
+
+
+def _draw_cue(layout: UILayout, cue: Any) -> None:
+    layout.prop(cue, "kind")
+    if cue.kind == "LOOK_AT_POINT":
+        layout.prop(cue, "point")
+    elif cue.kind != "LOOK_AHEAD":
+        layout.prop(cue, "target")
+        if cue.target and cue.target.pose:
+            layout.prop_search(cue, "bone", cue.target.pose, "bones")
+        elif cue.bone:
+            layout.prop(cue, "bone")
+    fields(layout, cue, "start", "end")
+    if cue.kind != "IGNORE":
+        layout.prop(cue, "parts")
+
+
+class TargetPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_target"
+    bl_parent_id = DirectionPanel.bl_idname
+    bl_label = "Manual Target"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        column = layout.column()
+        column.enabled = plan.may_change(rig) and all(
+            holds(context) for holds, _ in SetTarget.needs
+        )
+        column.prop(context.scene, "attention_target")
+        if settings.is_baked(rig):
+            paragraph(layout, "Remove the bake to move the target.")
+        else:
+            paragraph(layout, "Or drag the red cross.")

@@ -1,0 +1,88 @@
+"""What the character looks at over time, and why on this frame."""
+
+from bisect import bisect_right
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from ..report import Answer
+from ..viewport import readings
+from .base import OfCharacter, paragraph
+
+PAGE = 8  # Looks. The list shows the page that the playhead is on.
+MOST_ANSWERS = 8
+
+
+class LooksPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_looks"
+    bl_label = "Looks"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        looks = readings.looks(context.scene, rig)
+        if not looks:
+            paragraph(layout, "No looks yet.")
+            return
+        now = max(bisect_right(looks, context.scene.frame_current, key=lambda e: e.start) - 1, 0)
+        first = now - now % PAGE
+        page = looks[first : first + PAGE]
+        column = layout.column(align=True)
+        for look in page:
+            names = column.split(factor=0.38, align=True)
+            rest = names.column(align=True), names.split(factor=0.53, align=True)
+            cells = (look.name, f"{look.start}–{look.end}", _why(look))
+            for place, cell in zip((rest[0], rest[1], rest[1]), cells, strict=True):
+                _jump(place, look, text=cell, depress=look is looks[now], translate=False)
+        if len(looks) > PAGE:
+            row = layout.row(align=True)
+            _turn_page(row, looks, first - PAGE, "TRIA_LEFT")
+            middle = row.row()
+            middle.alignment = "CENTER"
+            middle.label(text=f"{first + 1}–{first + len(page)} of {len(looks)}")
+            _turn_page(row, looks, first + PAGE, "TRIA_RIGHT")
+
+
+def _why(look: readings.Look) -> str:
+    return {"daydream": "idle", "path": "walking", "looking away": "averting"}.get(
+        look.reason, look.reason
+    )
+
+
+def _jump(layout: Any, look: readings.Look, **style: Any) -> None:
+    button = layout.operator("attention.jump_to_look", **style)
+    button.frame = look.start
+    button.summary = f"{look.name}, frames {look.start} to {look.end}: {look.reason}"
+
+
+def _turn_page(layout: UILayout, looks: list[readings.Look], index: int, icon: str) -> None:
+    row = layout.row()
+    row.enabled = 0 <= index < len(looks)
+    _jump(row, looks[index if row.enabled else 0], text=" ", icon=icon, emboss=False)
+
+
+class AnswersPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_answers"
+    bl_parent_id = LooksPanel.bl_idname
+    bl_label = "Why, on This Frame"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        answers = readings.answers(context.scene, rig)
+        if not answers:
+            paragraph(layout, "Tagged things are explained here.")
+        # Selecting a thing brings it to the top, however long the list.
+        selected = {obj.name for obj in context.selected_objects}
+        answers = sorted(answers, key=lambda e: (e[1].verdict != "chosen", e[0] not in selected))
+        for name, answer in answers[:MOST_ANSWERS]:
+            _draw_answer(layout.box().column(align=True), name, answer)
+        if len(answers) > MOST_ANSWERS:
+            paragraph(layout, f"And {len(answers) - MOST_ANSWERS} more. Select one to see it.")
+
+
+def _draw_answer(layout: Any, name: str, answer: Answer) -> None:
+    verdict = f"outranked by {answer.outranked_by}" if answer.outranked_by else answer.verdict
+    paragraph(layout, f"{name}: {verdict}", "HIDE_OFF" if verdict == "chosen" else "DOT")
+    terms = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
+    terms.active, terms.scale_y = False, 0.8
+    terms.label(text=f"Salience {answer.salience:.2f}")
+    terms.label(text=f"Known {answer.certainty:.0%}")
+    terms.label(text=f"Size {answer.size:.2f}")
+    terms.label(text=f"Color {answer.color:.2f}")

@@ -1,0 +1,21 @@
+"""The switches of what is drawn."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout
+
+from ..scene import settings
+from .base import OfCharacter, fields, paragraph
+
+
+class OverlaysPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_overlays"
+    bl_label = "Overlays"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        shown = settings.scene_settings(context.scene)
+        space: Any = context.space_data
+        if not space.overlay.show_overlays:
+            paragraph(layout, "This viewport's overlays are off.")
+        fields(layout, shown, "show_target", "show_target_line", "show_gaze_line")
+        fields(layout, shown, "show_view", "show_salience", "show_strip")

@@ -1,0 +1,103 @@
+# pyright: reportInvalidTypeForm=false
+"""Properties that exist only to be drawn. None of them is saved in the file."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+import bpy
+from bpy.props import BoolProperty, FloatVectorProperty, IntProperty, PointerProperty
+from bpy.types import LayerCollection, PropertyGroup, Scene, WindowManager
+
+from ..errors import AttentionError
+from ..operators import selection, target
+from ..operators.bakes import BakeOptions
+from ..scene import settings
+from ..viewport import readings
+
+
+def _get_target(scene: Scene) -> Sequence[float]:
+    rig = selection.character(bpy.context)
+    aim = rig and readings.aim(scene, rig)
+    return aim[0][:] if aim else (0.0, 0.0, 0.0)
+
+
+def _set_target(_scene: Scene, point: Sequence[float]) -> None:
+    with suppress(AttentionError):  # The fields are greyed out whenever it would be refused.
+        target.aim_at(bpy.context, tuple(point))
+
+
+def _get_see_through(_scene: Scene) -> bool:
+    obj = bpy.context.view_layer.objects.active
+    return bool(obj and (stored := settings.stored_perceivable(obj)) and stored.see_through)
+
+
+def _set_see_through(_scene: Scene, value: bool) -> None:
+    for obj in {bpy.context.view_layer.objects.active, *selection.objects(bpy.context)}:
+        if obj and not obj.library:
+            settings.perceivable(obj).see_through = value
+
+
+def _get_object(_group: Any) -> int:
+    obj = bpy.context.view_layer.objects.active
+    return bpy.context.scene.objects.find(obj.name) if obj else -1
+
+
+def _set_object(_group: Any, index: int) -> None:
+    if bpy.context.mode in {"OBJECT", "POSE"}:
+        selection.select_only(bpy.context, bpy.context.scene.objects[index])
+
+
+def _get_collection(_group: Any) -> int:
+    return bpy.data.collections.find(bpy.context.collection.name)
+
+
+def _set_collection(_group: Any, index: int) -> None:
+    view_layer = bpy.context.view_layer
+    for layer in _layers(view_layer.layer_collection):
+        if layer.collection == bpy.data.collections[index]:
+            view_layer.active_layer_collection = layer
+
+
+def _layers(parent: LayerCollection) -> Iterator[LayerCollection]:
+    for child in parent.children:
+        yield child
+        yield from _layers(child)
+
+
+class PanelState(BakeOptions, PropertyGroup):
+    active_object: IntProperty(name="Perceivable", get=_get_object, set=_set_object)
+    active_collection: IntProperty(name="Collection", get=_get_collection, set=_set_collection)
+
+
+def state() -> PanelState:
+    return bpy.context.window_manager.attention  # pyright: ignore[reportAttributeAccessIssue]
+
+
+# Those that edit the file are on the scene: Blender makes no undo step for the window manager's.
+PROPERTIES = (
+    (WindowManager, "attention", PointerProperty(type=PanelState)),
+    (
+        Scene,
+        "attention_target",
+        FloatVectorProperty(
+            name="Target",
+            description="Where the character looks. A change makes a short cue on this frame",
+            subtype="TRANSLATION",
+            options=set(),
+            get=_get_target,
+            set=_set_target,
+        ),
+    ),
+    (
+        Scene,
+        "attention_see_through",
+        BoolProperty(
+            name="See-Through",
+            description="The selected objects block nobody's sight, as with glass",
+            options=set(),
+            get=_get_see_through,
+            set=_set_see_through,
+        ),
+    ),
+)

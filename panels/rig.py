@@ -1,0 +1,75 @@
+"""Correcting which bones and shape keys were found."""
+
+from typing import Any
+
+from bpy.types import Context, UILayout, UIList
+
+from .base import OfCharacter, active_row, fields
+from .behaviour import Section
+
+_BONES = (
+    ("head_bone", "neck_bone", "chest_bone"),
+    ("left_eye_bone", "right_eye_bone"),
+    ("left_lid_bone", "right_lid_bone"),
+)
+
+
+class RigPanel(Section):
+    bl_idname = "ATTENTION_PT_rig"
+    bl_label = "Rig"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        for group in _BONES:
+            column = layout.column(align=True)
+            for name in group:
+                column.prop_search(stored, name, rig.pose, "bones")
+            layout.separator(factor=0.5)
+        layout.operator("attention.find_bones", icon="VIEWZOOM")
+        layout.operator("attention.face_cursor", icon="CURSOR")
+
+
+class FacePanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_face"
+    bl_parent_id = RigPanel.bl_idname
+    bl_label = "Face"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        fields(layout, stored, face_forward="Forward")
+        fields(layout, stored, face_up="Up")
+        fields(layout, stored, "eye_offset")
+        layout.prop(stored, "stature")
+
+
+class ShapeKeyList(UIList):
+    bl_idname = "ATTENTION_UL_shape_keys"
+
+    def draw_filter(self, _context: Context, _layout: UILayout) -> None:
+        """The rows have no names to filter by."""
+
+    def draw_item(
+        self, _context: Any, layout: Any, _data: Any, row: Any, _icon: int, _at: Any, _name: str
+    ) -> None:
+        layout.label(text=row.key or "(None)", icon="SHAPEKEY_DATA", translate=False)
+
+
+class ShapeKeysPanel(OfCharacter):
+    bl_idname = "ATTENTION_PT_shape_keys"
+    bl_parent_id = RigPanel.bl_idname
+    bl_label = "Shape Keys"
+
+    def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+        row = layout.row()
+        row.template_list(
+            ShapeKeyList.bl_idname, "", stored, "shape_keys", stored, "active_shape_key", rows=2
+        )
+        buttons = row.column(align=True)
+        buttons.operator("attention.add_shape_key", text="", icon="ADD")
+        buttons.operator("attention.remove_shape_key", text="", icon="REMOVE")
+        if chosen := active_row(stored.shape_keys, stored.active_shape_key):
+            layout.separator(factor=0.5)
+            layout.prop(chosen, "mesh")
+            if keys := chosen.mesh and getattr(chosen.mesh.data, "shape_keys", None):
+                layout.prop_search(chosen, "key", keys, "key_blocks")
+            else:
+                layout.prop(chosen, "key")
+            layout.prop(chosen, "motion")

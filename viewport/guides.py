@@ -1,0 +1,79 @@
+"""Lines in the scene: to the target, along the gaze, and around the field of view."""
+
+from collections.abc import Iterator
+from math import ceil, cos, radians, sin
+from typing import Any
+
+import bpy
+from bpy.types import Context, Object
+from mathutils import Matrix, Vector
+
+from .. import live
+from ..anatomy.model import Anatomy
+from ..operators import selection
+from ..scene import settings
+from . import pen, readings
+
+NEAR = 0.3  # In heights: a small copy of the field's rim, since the far one is seldom on screen.
+STEP = radians(6)
+
+
+def is_shown(context: Context) -> bool:
+    space: Any = context.space_data
+    return bool(space.overlay.show_overlays and live.current(context.scene))
+
+
+def _drawn(context: Context) -> Iterator[tuple[Object, Anatomy]]:
+    track = live.current(context.scene)
+    for rig in selection.characters(context):
+        if track and rig.session_uid in track.rows:
+            body = track.plan.characters[track.rows[rig.session_uid]].figure.body
+            if body.head in rig.pose.bones:
+                yield rig, body
+
+
+def rim(horizontal: float, vertical: float) -> list[list[Vector]]:
+    """The four sides of the field as unit vectors: X ahead, Y left and Z up."""
+    h, v = horizontal / 2, vertical / 2
+    corners = [Vector(each) for each in ((-h, -v), (h, -v), (h, v), (-h, v))]
+    sides = []
+    for first, last in zip(corners, [*corners[1:], corners[0]], strict=True):
+        steps = ceil((last - first).length / STEP)
+        angles = (first.lerp(last, step / steps) for step in range(steps + 1))
+        sides.append([Vector((cos(p) * cos(y), cos(p) * sin(y), sin(p))) for y, p in angles])
+    return sides
+
+
+def view_edges(rig: Object, body: Anatomy) -> list[Vector]:
+    stored, head = settings.character(rig), rig.matrix_world @ rig.pose.bones[body.head].matrix
+    eyes = head @ Vector(body.eye_point)
+    ahead, up = ((head.to_3x3() @ Vector(axis)).normalized() for axis in (body.forward, body.up))
+    axes = Matrix((ahead, up.cross(ahead), up)).transposed()
+    far = stored.max_distance
+    near = min(NEAR * body.height * rig.matrix_world.median_scale, far)
+    ends = []
+    for side in rim(stored.fov_horizontal, stored.fov_vertical):
+        directions = [axes @ each for each in side]
+        ends += (eyes, eyes + directions[0] * far)
+        for distance in (near, far):
+            ends += pen.segments([eyes + each * distance for each in directions])
+    return ends
+
+
+def draw() -> None:
+    context = bpy.context
+    if not is_shown(context):
+        return
+    shown = settings.scene_settings(context.scene)
+    edges, to_targets, gazes = [], [], []
+    for rig, body in _drawn(context):
+        if shown.show_view:
+            edges += view_edges(rig, body)
+        if aim := readings.aim(context.scene, rig):
+            eyes = rig.matrix_world @ rig.pose.bones[body.head].matrix @ Vector(body.eye_point)
+            to_targets += (eyes, aim[0]) * shown.show_target_line
+            gazes += (eyes, aim[1]) * shown.show_gaze_line
+    pen.lines(edges, pen.BLUE, 1.5)
+    # The red line is the wider, so that both show while the gaze is on its target.
+    pen.lines(to_targets, pen.RED, 3.5)
+    pen.lines(gazes, pen.GREEN, 1.5)

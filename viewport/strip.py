@@ -1,0 +1,48 @@
+"""The looks as a coloured strip in the Timeline."""
+
+import colorsys
+import zlib
+from typing import Any
+
+import bpy
+
+from .. import live
+from ..operators import selection
+from ..scene import settings
+from . import pen, readings
+
+HEIGHT = 16  # Pixels.
+ABOVE_SCROLLBAR = 14
+ABOVE_MARKERS = 42
+
+
+def _color(look: readings.Look) -> pen.Color:
+    """A thing keeps its color wherever it is looked at."""
+    if not look.has_target and look.reason != "cue":
+        return (0.33, 0.34, 0.37, 0.9)
+    hue = zlib.crc32(look.name.encode()) % 360 / 360
+    return (*colorsys.hsv_to_rgb(hue, 0.65, 0.6), 0.95)
+
+
+def draw() -> None:
+    context = bpy.context
+    scene, region = context.scene, context.region
+    space: Any = context.space_data
+    if space.mode != "TIMELINE" or not live.current(scene):
+        return
+    rig = selection.character(context)
+    if not (rig and settings.scene_settings(scene).show_strip):
+        return
+    unit, has_markers = pen.scale(), space.show_markers and scene.timeline_markers
+    bottom = (ABOVE_MARKERS if has_markers else ABOVE_SCROLLBAR) * unit
+    top = bottom + HEIGHT * unit
+    for look in readings.looks(scene, rig):
+        left = max(region.view2d.view_to_region(look.start, 0, clip=False)[0], 0)
+        right = min(region.view2d.view_to_region(look.end + 1, 0, clip=False)[0], region.width)
+        if left >= right:
+            continue
+        pen.box(left, bottom, max(right - 1, left + 1), top, _color(look))
+        if look.reason == "cue":
+            pen.box(left, top - 2 * unit, right - 1, top, pen.GOLD)
+        if pen.width_of(look.name) + 8 * unit < right - left:
+            pen.text(look.name, left + 4 * unit, bottom + 4 * unit, pen.WHITE)
