@@ -94,6 +94,10 @@ def working(scene: Scene, settle: bool = True) -> Iterator[Track]:
         try:
             if settle:
                 _evaluate(scene)
+            if _state.track:
+                _state.track.restore_poses(settle)
+            if settle:
+                _evaluate(scene)
         finally:
             _state.busy = False
             _wake()

@@ -19,7 +19,7 @@ from .engine.arrays import Bools, Floats, Ints
 from .engine.posing import Channels, Skeleton
 from .engine.shot import NOTHING, Cue, Shot, Traits
 from .engine.timeline import Timeline
-from .rig import correction, layer, lock, morphs, takeover
+from .rig import correction, layer, lock, morphs, takeover, unkeyed
 from .scene import identity, occlusion, plan, sampler, settings
 from .scene.edits import Edits
 from .scene.plan import Plan
@@ -49,6 +49,7 @@ class Track:
         self.revision = 0  # Goes up whenever the gaze may have changed.
         self.rows: dict[int, int] = {}  # By session_uid.
         self._guesses: dict[int, Choices | None] = {}
+        self._poses: dict[Object, unkeyed.Pose] = {}
         self._trees: dict[int, BVHTree] = {}
         self._occlusion: occlusion.Occlusion | None = None
         self._adopt(self._survey(), None)
@@ -113,9 +114,21 @@ class Track:
                 misfits.append(each.obj)
                 self.written *= each.is_baked
         for obj in misfits:
+            self._note_pose(obj)
             layer.remove(obj)
             morphs.remove(here.census.bodies.get(obj, ()))
         layer.sweep()
+
+    def _note_pose(self, armature: Object) -> None:
+        if armature not in self._poses and not settings.is_baked(armature):
+            self._poses[armature] = unkeyed.note(armature)
+
+    def restore_poses(self, wanted: bool) -> None:
+        """Once Blender has taken in our writes, put back the poses that it played over."""
+        poses, self._poses = self._poses, {}
+        for armature, pose in poses.items():
+            if wanted and not settings.is_baked(armature):
+                unkeyed.put_back(armature, pose)
 
     def _shot(self) -> Shot:
         here = self.plan
@@ -217,6 +230,8 @@ class Track:
         for row, each in enumerate(here.characters if self.written < frames else ()):
             if not each.is_baked:
                 channels = self.finished(row)
+                if not layer.intact(each.obj, each, here.clock):
+                    self._note_pose(each.obj)
                 layer.write(each.obj, each, here.clock, channels)
                 morphs.write(each, here.census.bodies.get(each.obj, ()), here.clock, channels)
                 yield 0.9 + 0.1 * row / len(here.characters)
