@@ -1,5 +1,6 @@
 """Shorthands for declaring settings: each can be overridden, and reports its edits."""
 
+import sys
 from math import radians
 from typing import Any
 
@@ -7,6 +8,9 @@ from bpy import props
 from bpy.types import Context, PropertyGroup
 
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
+# Blender 4.2 never releases an update callback, nor the globals behind it, and its wheel crashes on
+# exit while those hold `bpy`. Python clears the globals of modules that are alive, so keep ours so.
+_PACKAGE = sys.modules[__name__.rsplit(".", 2)[0]]
 
 
 def _edited(settings: PropertyGroup, _context: Context) -> None:
