@@ -1,7 +1,6 @@
 """A bake from start to finish: all of it happens, or none of it."""
 
 import math
-import re
 from collections.abc import Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -29,19 +28,21 @@ def run(track: Track, armatures: Sequence[Object], options: bake.Options, patien
     with ExitStack() as undo:
         for count, armature in enumerate(armatures):
             owners = owners_of(armature, track.plan.census.bodies.get(armature, ()))
+            made_here = []
             for owner in filter(settings.is_baked, owners):
                 shelved = takeover.shelve(owner)
                 undo.callback(shelved.restore)
-                replaced += shelved.made
+                made_here += shelved.made
+            # The old bake is kept until the end, but the new one is to have its names.
+            for made in takeover.unused(made_here):
+                undo.callback(setattr, made, "name", made.name)
+                made.name = "Replaced Bake"
+            replaced += made_here
             undo.callback(remove, owners)
             _bake_one(track, track.rows[armature.session_uid], options)
             yield 0.75 + 0.25 * count / len(armatures)
         undo.pop_all()
     takeover.discard(replaced)
-    for armature in armatures if replaced else ():
-        record = settings.bake_record(armature)
-        for made in filter(None, (record.action, record.target)):
-            made.name = re.sub(r"\.\d{3}$", "", made.name)
 
 
 def _bake_one(track: Track, row: int, options: bake.Options) -> None:

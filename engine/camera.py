@@ -51,3 +51,12 @@ def lens(window: Window, times: Floats, traits: Traits) -> Lens | None:
     frames = window.frames_at(times[:, None] + np.array(LEADS))
     seen = transform(window.to_trunk[frames], window.camera[frames][:, :, None]).swapaxes(1, 2)
     return Lens(unit(seen), angles_of(seen), (traits.camera_angle + MARGIN) * traits.avoid_camera)
+
+
+def dodge(gaze: Floats, camera: Floats, radius: Floats) -> Floats:
+    """(F, 2): eyes that wait for the head on their way past the camera do so below or above it."""
+    gap = gaze - camera
+    needed = np.sqrt(np.maximum(radius**2 - gap[:, 0] ** 2, 0))
+    side = np.where(gap[:, 1] > radius / 2, 1, -1)
+    pitch = np.where(np.abs(gap[:, 1]) < needed, camera[:, 1] + side * needed, gaze[:, 1])
+    return np.stack([gaze[:, 0], pitch], axis=1)

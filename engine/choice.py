@@ -59,7 +59,7 @@ def scores(
     """(C, T): scores, the highest of which wins; minus infinity where there is no claim."""
     rows = np.arange(len(held))
     turn = length(percepts.angles[tick] - gaze[:, None])
-    dull = percepts.salience[tick] < DULL
+    dull = np.where(percepts.salience[tick] < DULL, 1.0, 0.1)
     score = np.where(ready, rank - (SWEEP_PULL * traits.sweep)[:, None] * turn * dull, -np.inf)
     score[rows, held] += RIVAL_MARGIN
     return score

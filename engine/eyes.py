@@ -9,6 +9,7 @@ from . import chance, turns
 from .arrays import Bools, Floats, clamp, ease, length, mix, shifted
 from .intent import Intent
 from .shot import NOTHING
+from .thoughts import Reason
 
 SACCADE = (0.018, 0.0026 * 180 / np.pi)  # Seconds, and seconds a radian.
 DART_PERIOD = 0.7
@@ -43,7 +44,9 @@ def move(intent: Intent, is_face: Bools) -> Gaze:
     )
     path = turns.follow(goal, window.times, jumps, lambda share, _: ease(share))
     angles = path[..., :2] + _darts(intent, goal[..., 2], is_face)
-    return Gaze(goal, angles, np.maximum(path[..., 2], 1e-6), shift, intent.eased(intent.with_eyes))
+    head_only = ~intent.with_eyes & (intent.thoughts["reason"] == Reason.CUE)
+    share = intent.eased(intent.with_eyes) * (1 - intent.eased(head_only))
+    return Gaze(goal, angles, np.maximum(path[..., 2], 1e-6), shift, share)
 
 
 def _darts(intent: Intent, nearness: Floats, is_face: Bools) -> Floats:

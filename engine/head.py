@@ -14,9 +14,10 @@ from .thoughts import Reason
 ROUNDING = 0.15  # Seconds each way over which the head rounds off a bounce.
 PURSUIT = np.radians((150, 300))  # Between these speeds a target outruns the neck.
 CATCH_UP = np.radians(25)  # What it is outrun by is made up as slowly as a turn of this size.
-HEAD_DELAY = (0.05, 0.12)  # After the eyes.
+HEAD_DELAY = (0.05, 0.12)  # After the eyes,
+WIDE = np.radians(30)  # dwindling past this size: the eyes cannot get there alone.
 CHEST_DELAY, CHEST_SLOWER = 0.1, 1.4
-DRIFT = np.radians((1.0, 0.8, 1.3))
+DRIFT = np.radians((1.5, 1.1, 1.6))
 LEVELLING = 0.6  # How much of a leaning trunk's tilt the head takes out.
 TILT = 0.07  # The roll that comes with a yaw.
 
@@ -56,7 +57,7 @@ def move(intent: Intent) -> Head:
     drift = np.stack([_drift(intent, axis) for axis in ("yaw", "pitch", "roll")], axis=-1)
     drift *= DRIFT * (traits.drift * (1 - 0.6 * intent.cued))[..., None]
     angles = path[..., :2] + (intent.bearing.acting + drift[..., :2]) * liberty[..., None]
-    angles = neck.limited(angles, path[..., 3], traits)
+    angles = neck.limited(angles, path[..., 3], traits, neck.PARALLAX)
     roll = drift[..., 2] + traits.acting * roll_of(window.face)
     roll += traits.use_human_turns * (_levelling(intent, angles) + TILT * angles[..., 0])
     return Head(
@@ -94,6 +95,7 @@ def _travel(intent: Intent, goal: Floats, target_step: Floats) -> Floats:
     pace = np.where(chosen, thought["pace"], traits.object_speed[rows])
     durations = turns.duration(size, pace, thought["idle_speed"], human)
     delay = mix(*HEAD_DELAY, np.abs(thought["bend"])) * intent.with_eyes[frames, rows]
+    delay *= 1 - ease(size / WIDE - 1)
     starts = np.where(chosen, intent.starts(frames, rows) + delay, window.times[frames])
     room = np.maximum(thought["deadline"] - starts, 1e-3)
     durations = np.where(

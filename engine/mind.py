@@ -16,7 +16,7 @@ from .thoughts import THOUGHT, Reason, Thoughts
 
 CLOSE = np.radians(10)
 CLOSE_WITH_EYES = np.radians(20)  # The eyes are there while the head is still on its way.
-EYES_ALONE = np.radians(8)  # A smaller shift leaves the head where it is.
+EYES_ALONE = np.radians(6)  # A smaller shift leaves the head where it is.
 UNDERSHOOT, MOST_UNDERSHOOT = 0.12, np.radians(6)
 CROSSED_BEHIND = np.radians(160)  # A target this far round the other side changes shoulders.
 LOOK_AWAY = np.radians(30)  # The least that a cue to look away keeps from its target.
@@ -241,6 +241,8 @@ class Mind:
         gaze[averted] = daydream.aside(subject, step)[averted]
         on_path = reason == int(Reason.PATH)
         gaze[on_path] = (ahead + 0.12 * whims.jump[index])[on_path]
+        if now.ticks[index] == 0:
+            gaze[~averted] = ahead[~averted]
         if now.lens:
             gaze = now.lens.escape(index, gaze)
         straight = cued & ~away

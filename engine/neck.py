@@ -7,6 +7,9 @@ from .shot import Traits
 
 CHEST_FROM, CHEST_MOST = np.radians(20), np.radians(30)
 CHEST_SHARE = 0.45
+# Goals are angles from where the eyes are before they turn. They get this much room past the
+# limits, which are applied in full once it is known where the turn puts the eyes.
+PARALLAX = np.radians(3)
 BEHIND = np.radians(120)
 
 
@@ -23,9 +26,9 @@ def chest_yaw(yaw: Floats, traits: Traits) -> Floats:
     return np.copysign(share * np.minimum(traits.chest_amount, 1), yaw)
 
 
-def limited(angles: Floats, chest: Floats, traits: Traits) -> Floats:
-    held = np.empty_like(angles)
-    held[..., 0] = clamp(angles[..., 0], chest - traits.yaw_limit, chest + traits.yaw_limit)
+def limited(angles: Floats, chest: Floats, traits: Traits, room: float = 0.0) -> Floats:
+    held, yaw = np.empty_like(angles), traits.yaw_limit + room
+    held[..., 0] = clamp(angles[..., 0], chest - yaw, chest + yaw)
     held[..., 1] = clamp(angles[..., 1], -traits.pitch_down_limit, traits.pitch_up_limit)
     return held
 
@@ -35,4 +38,4 @@ def reach(angles: Floats, traits: Traits) -> Floats:
     # Straight overhead, yaw swings round at the slightest motion, and means nothing.
     angles = angles.copy()
     angles[..., 0] *= ease((np.pi / 2 - np.abs(angles[..., 1])) / np.radians(30))
-    return limited(angles, chest_yaw(angles[..., 0], traits), traits)
+    return limited(angles, chest_yaw(angles[..., 0], traits), traits, PARALLAX)

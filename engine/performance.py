@@ -15,7 +15,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from . import blinks, eyes, head, posing
+from . import blinks, camera, eyes, head, posing
 from . import geometry as geo
 from .arrays import Floats, mix
 from .intent import intend
@@ -90,6 +90,13 @@ def perform(
             gaze, goal = _moved(gaze, shift), goal + shift
         limit = float(shot.traits.eye_limit[row])
         angles, focus = posing.eyes_in_head(skeleton, gaze, motion, own.angles[:, 0], limit)
+        if window.camera is not None and shot.traits.avoid_camera[row]:
+            lens = motion.undo(geo.transform(window.to_trunk[kept, row], window.camera[kept]))
+            lens = geo.angles_of(geo.turned(geo.inverse(skeleton.face), lens))
+            radius = (shot.traits.camera_angle[row] + camera.MARGIN / 2) * (
+                1 - intent.cued[kept, row]
+            )
+            angles = camera.dodge(angles, lens, radius)
         weight = influence * gaze.share
         point = geo.turned(skeleton.face, geo.direction_of(angles)) * focus[:, None]
         sights = [posing.sight_point(eye, point, weight) for eye in skeleton.eyes]

@@ -12,7 +12,7 @@ import numpy as np
 from .arrays import Bools, Floats, Ints, clamp, ease, mix
 
 LONGEST = 3.5  # Seconds.
-TAIL = 1.9  # The slow part of a human turn lasts this many times as long as the brisk part.
+TAIL = 2.2  # The slow part of a human turn lasts this many times as long as the brisk part.
 TYPICAL = np.radians(30)  # With human timing, an idle speed is the mean speed of this turn.
 HURRY = 0.5  # Whatever remains of a turn is made up in these seconds before a cue.
 GLIDE = 0.4  # Seconds to take up the speed of a new target.
@@ -21,16 +21,16 @@ GLIDE = 0.4  # Seconds to take up the speed of a new target.
 def duration(size: Floats, pace: Floats, idle_speed: Floats, human: Bools) -> Floats:
     """Seconds for a turn of `size` radians, at `pace` or, where that is 0, at the idle speed."""
     size = np.maximum(size, np.radians(3))
-    timing = np.sqrt(size / TYPICAL)
+    timing = (size / TYPICAL) ** 0.42
     idle = np.where(human, timing * TYPICAL, size) / idle_speed
     seconds = np.where(pace > 0, np.where(human, 0.9, 0.6) * timing / (pace + (pace == 0)), idle)
-    return np.minimum(seconds * np.where(human, 1.65, 1.0), LONGEST)
+    return np.minimum(seconds * np.where(human, 1.8, 1.0), LONGEST)
 
 
 def progress(share: Floats, size: Floats, human: Bools) -> Floats:
     """How much of a turn is done after `share` of its duration."""
     share = clamp(share, 0.0, 1.0)
-    slow = 0.1 + 0.3 * np.minimum(size, 1.0)
+    slow = 0.18 + 0.25 * np.minimum(size, 0.7)
     lifelike = mix(_bell(np.minimum(share * TAIL, 1)), _bell(share), slow)
     return np.where(human, lifelike, ease(share))
 

@@ -77,7 +77,8 @@ def write(armature: Object, character: Character, clock: Clock, channels: Channe
     layer = intact(armature, character, clock) or _build(armature, character, clock)
     found = actions.curve_list(layer.action, actions.slot_of(layer))
     values = {
-        role: _values(armature, name, channels[role]) for role, name in character.joints.items()
+        role: _values(armature, name, channels[role], character.signs[name])
+        for role, name in character.joints.items()
     }
     changed = [
         curves.overwrite(
@@ -90,9 +91,13 @@ def write(armature: Object, character: Character, clock: Clock, channels: Channe
         armature.update_tag(refresh={"DATA"})
 
 
-def _values(armature: Object, bone: str, offsets: Floats) -> tuple[Floats, Floats]:
+def _values(
+    armature: Object, bone: str, offsets: Floats, signs: tuple[float, ...]
+) -> tuple[Floats, Floats]:
+    # The constraint splits the bone's matrix anew, and counts a negative scale as a half turn.
+    turns = offsets[:, :3] * np.array(signs) * np.prod(signs)
     mode = armature.pose.bones[bone].rotation_mode
-    return rotations.to_channels(geo.from_turn(offsets[:, :3]), mode), offsets[:, 3:]
+    return rotations.to_channels(geo.from_turn(turns), mode), offsets[:, 3:]
 
 
 def _build(armature: Object, character: Character, clock: Clock) -> Any:
@@ -115,17 +120,17 @@ def _build(armature: Object, character: Character, clock: Clock) -> Any:
 
 def _attach(armature: Object, bone: str, clock: Clock, timer: Object | None) -> Any:
     stack = armature.pose.bones[bone].constraints
-    layer: Any = stack.new("ACTION")
+    layer: Any = stack.get(LAYER_NAME) or stack.new("ACTION")
     layer.name, layer.show_expanded = LAYER_NAME, False
     layer.mix_mode, layer.owner_space = "AFTER_SPLIT", "LOCAL"
     layer.frame_start, layer.frame_end = 0, max(clock.frames - 1, 1)
+    layer.use_eval_time = not timer
     if timer:
         layer.target, layer.transform_channel, layer.min, layer.max = timer, "LOCATION_X", 0, 1
     else:
-        layer.use_eval_time = True
         _drive(layer.driver_add("eval_time"), _progress(clock))
-    if len(stack) > 1:
-        stack.move(len(stack) - 1, 0)
+    if place := stack.find(LAYER_NAME):
+        stack.move(place, 0)
     return layer
 
 
@@ -148,11 +153,15 @@ def remove(armature: Object) -> None:
         layer: Any = bone.constraints.get(LAYER_NAME)
         if layer and layer.type == "ACTION":
             generated |= {each for each in (layer.action, layer.target) if each and MARK in each}
-            layer.driver_remove("eval_time")
-            bone.constraints.remove(layer)
+            if armature.override_library and layer.is_override_data:
+                # It is the linked file's, and would come back on reopening: empty it instead.
+                layer.action = layer.target = None
+            else:
+                layer.driver_remove("eval_time")
+                bone.constraints.remove(layer)
     if generated:
         actions.tidy(armature)
-        bpy.data.batch_remove([each for each in generated if not each.users])
+        bpy.data.batch_remove([each for each in generated if not each.users and not each.library])
 
 
 def sweep() -> None:

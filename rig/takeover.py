@@ -114,15 +114,20 @@ def release(owner: Any) -> list[Any]:
     return made
 
 
-def discard(made: Iterable[Any]) -> None:
-    """Delete what a bake made, unless a copy of the character, or a constraint, still uses it."""
-    doomed = []
-    for each in set(made):
+def unused(made: Iterable[Any]) -> list[Any]:
+    """Of what a bake made, all that no copy of the character and no constraint still uses."""
+    found = []
+    for each in dict.fromkeys(made):
         if isinstance(each, bpy.types.Object) and each.users <= len(each.users_collection):
-            doomed += [each, each.animation_data and each.animation_data.action]
+            found += [each, each.animation_data and each.animation_data.action]
         elif not each.users:
-            doomed.append(each)
-    bpy.data.batch_remove([each for each in doomed if each])
+            found.append(each)
+    return [each for each in found if each]
+
+
+def discard(made: Iterable[Any]) -> None:
+    if doomed := unused(made):
+        bpy.data.batch_remove(doomed)
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,100 @@
+"""The scenes that are measured."""
+
+import math
+import random
+from pathlib import Path
+
+import bpy
+from bpy.types import Object
+
+from visual_attention.demos import materials, stage
+from visual_attention.scene import actions
+
+MANNEQUINY = Path(__file__).resolve().parents[2] / "shared" / "rigs" / "mannequiny.glb"
+TWELVE_BONES = (
+    ("hips", "", (0, 0, 1.0)),
+    ("spine", "hips", (0, 0, 1.15)),
+    ("chest", "spine", (0, 0, 1.3)),
+    ("neck", "chest", (0, 0, 1.5)),
+    ("head", "neck", (0, 0, 1.6)),
+    ("arm.L", "chest", (0.2, 0, 1.45)),
+    ("arm.R", "chest", (-0.2, 0, 1.45)),
+    ("leg.L", "hips", (0.1, 0, 0.95)),
+    ("leg.R", "hips", (-0.1, 0, 0.95)),
+    ("foot.L", "leg.L", (0.1, -0.05, 0.05)),
+    ("foot.R", "leg.R", (-0.1, -0.05, 0.05)),
+    ("head_top", "head", (0, 0, 1.75)),
+)
+
+
+def begin(frames: int) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.context.scene.frame_end = frames
+
+
+def repeat(obj: Object) -> None:
+    animation = obj.animation_data
+    for curve in actions.curves(animation.action, actions.slot_of(animation)):
+        curve.modifiers.new("CYCLES")
+
+
+def hero() -> Object:
+    """The GDQuest mannequin, looping its idle."""
+    bpy.ops.import_scene.gltf(filepath=str(MANNEQUINY))
+    armature = bpy.data.objects["root"]
+    action = bpy.data.actions.get("idle") or bpy.data.actions["idle_root"]
+    actions.play(armature.animation_data, action, next(iter(getattr(action, "slots", [None]))))
+    repeat(armature)
+    return armature
+
+
+def things(count: int, spread: float) -> list[Object]:
+    """Boxes scattered in front of the origin; every fourth goes to and fro."""
+    chance, made = random.Random(0), []
+    for number in range(count):
+        place = (
+            chance.uniform(-spread, spread),
+            -chance.uniform(2, 2 + spread),
+            chance.uniform(0.6, 2.4),
+        )
+        paint = materials.plain(
+            f"Paint {number}", (chance.random(), chance.random(), chance.random())
+        )
+        thing = stage.add_box(bpy.context.scene, f"Thing {number}", place, (0.3, 0.3, 0.3), paint)
+        if number % 4 == 0:
+            for frame, step in ((1, 0), (40 + number % 30, 2), (100, -2)):
+                thing.location.x += step
+                thing.keyframe_insert("location", frame=frame)
+            repeat(thing)
+        made.append(thing)
+    return made
+
+
+def heavy_mesh() -> None:
+    """A rippling sheet off to one side, which is worked out afresh on every frame."""
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=750, y_subdivisions=750, location=(15, 0, 0))
+    bpy.context.object.modifiers.new("Wave", "WAVE")
+    bpy.context.object.modifiers.new("Smooth", "SMOOTH").iterations = 8
+
+
+def crowd(count: int) -> list[Object]:
+    """Twelve-bone skeletons in a block, sharing their bones and a swaying action."""
+    first = bpy.data.objects.new("Extra", bpy.data.armatures.new("Extra"))
+    bpy.context.scene.collection.objects.link(first)
+    bpy.context.view_layer.objects.active = first
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name, parent, joint in TWELVE_BONES:
+        bone = first.data.edit_bones.new(name)
+        bone.head, bone.tail = joint, (joint[0], joint[1], joint[2] + 0.1)
+        bone.parent = first.data.edit_bones.get(parent)
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for frame, lean in ((1, 0.0), (40, 0.04), (80, 0.0)):
+        first.pose.bones["spine"].rotation_quaternion = (1, 0, 0, lean)
+        first.pose.bones["spine"].keyframe_insert("rotation_quaternion", frame=frame)
+    repeat(first)
+    everyone, across = [first, *(first.copy() for _ in range(count - 1))], math.isqrt(count) + 1
+    for number, each in enumerate(everyone):
+        each.location = (number % across - across / 2, number // across, 0)
+        if number:
+            bpy.context.scene.collection.objects.link(each)
+    return everyone

@@ -1,0 +1,211 @@
+"""What can be perceived, and sets that are hard on a gaze."""
+
+import math
+
+import bpy
+import numpy as np
+import pytest
+
+from visual_attention import api
+from watching import (
+    Sight,
+    around,
+    ball,
+    box,
+    busy_set,
+    cold,
+    empty,
+    frames,
+    gap,
+    interpolate,
+    key,
+    misses,
+    over,
+    place_of,
+    poses,
+    scene,
+    seen,
+    steps,
+    story,
+    viewer,
+)
+
+
+def added(operator, **options):
+    operator(location=around(40), **options)
+    return bpy.context.object
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: added(bpy.ops.mesh.primitive_plane_add, size=0.5),
+        lambda: added(bpy.ops.curve.primitive_bezier_circle_add, radius=0.2),
+        lambda: added(bpy.ops.object.text_add, radius=0.04),
+        lambda: added(bpy.ops.object.empty_add),
+        lambda: added(bpy.ops.object.light_add),
+    ],
+    ids=["mesh", "curve", "text", "empty", "light"],
+)
+def test_each_kind_of_object_is_looked_at(make):
+    armature, thing = viewer("CLASSIC"), make()
+    api.add_perceivable(thing)
+    assert misses(Sight.of(armature), thing, range(1, 40)).min() < 1.5
+
+
+@pytest.mark.parametrize("hidden", [False, True])
+@pytest.mark.parametrize("means", ["parent", "constraint", "driver"])
+def test_a_thing_is_followed_however_it_is_moved(means, hidden):
+    armature, thing, mover = viewer("CLASSIC"), ball((0, 0, 0)), empty(around(-40))
+    key(mover, "location", f1=around(-40), f96=around(40))
+    if means == "parent":
+        thing.parent = mover
+    elif means == "constraint":
+        thing.constraints.new("COPY_LOCATION").target = mover
+    else:
+        for axis in range(3):
+            driver = thing.driver_add("location", axis).driver
+            driver.type, target = "SUM", driver.variables.new().targets[0]
+            target.id, target.data_path = mover, f"location[{axis}]"
+    thing.hide_viewport = hidden
+    api.add_perceivable(thing, never_tires=True)
+    assert misses(Sight.of(armature), mover, range(30, 90)).max() < 1
+
+
+@pytest.mark.parametrize("means", ["shape key", "bone", "instance"])
+def test_a_thing_is_seen_where_it_is_rendered_not_at_its_origin(means):
+    armature, thing = viewer("CLASSIC"), ball(around(-30))
+    shift, subject = around(30) - around(-30), thing
+    if means == "shape key":
+        thing.shape_key_add()
+        for point in (moved := thing.shape_key_add()).data:
+            point.co += shift
+        key(moved, "value", f10=0.0, f50=1.0)
+    elif means == "bone":
+        bpy.ops.object.armature_add(rotation=(-math.pi / 2, 0, 0))
+        rig = thing.modifiers.new("Armature", "ARMATURE").object = bpy.context.object
+        thing.vertex_groups.new(name="Bone").add(range(len(thing.data.vertices)), 1, "REPLACE")
+        key(rig.pose.bones[0], "location", f10=(0, 0, 0), f50=shift)
+    else:
+        subject, kit = empty(shift / 2), bpy.data.collections.new("Kit")
+        kit.objects.link(thing)
+        scene().collection.objects.unlink(thing)
+        subject.instance_type, subject.instance_collection = "COLLECTION", kit
+        key(thing, "location", f10=around(-30), f50=around(-30) + shift / 2)
+    api.add_perceivable(subject, never_tires=True)
+    assert misses(Sight.of(armature), around(30), [70])[0] < 1
+
+
+@pytest.mark.parametrize("baked", [False, True])
+def test_a_rigid_body_is_followed_as_it_falls(baked):
+    armature, rock, floor = (
+        viewer("CLASSIC"),
+        ball(around(30, 5, 4)),
+        box(around(30, 5, 0), (2, 2, 0.2)),
+    )
+    for obj, kind in ((rock, "ACTIVE"), (floor, "PASSIVE")):
+        bpy.context.view_layer.objects.active = obj
+        bpy.ops.rigidbody.object_add(type=kind)
+    truth = over(frames(), lambda: place_of(rock))
+    cache = scene().rigidbody_world.point_cache
+    if baked:
+        with bpy.context.temp_override(point_cache=cache):
+            bpy.ops.ptcache.bake(bake=True)
+    api.add_perceivable(rock, never_tires=True)
+    assert truth[60, 2] < 0.5
+    assert misses(Sight.of(armature), truth[60], [61])[0] < 1
+    assert np.allclose(over(frames(), lambda: place_of(rock)), truth, atol=1e-3)
+    assert cache.is_baked == baked
+    assert len(bpy.data.scenes) == 1
+    shown = poses(armature)
+    assert gap(cold(armature), shown) < 0.01
+
+
+def test_cloth_that_is_not_baked_is_flagged():
+    viewer()
+    flag = box(around(20), (1, 0.1, 1), "Flag")
+    flag.modifiers.new("Cloth", "CLOTH")
+    api.add_perceivable(flag)
+    assert "'Flag' has cloth" in api.problems()[0].message
+
+
+def test_a_thing_is_unseen_while_it_is_disabled_for_render():
+    armature, thing = viewer("CLASSIC"), ball(around(30))
+    key(thing, "hide_render", f1=True, f50=False)
+    api.add_perceivable(thing)
+    assert next(look.start for look in api.looks(armature) if look.target) in range(50, 55)
+
+
+def test_a_character_ignores_itself_and_its_hat_but_not_what_it_holds():
+    armature = viewer("CLASSIC", 200, fov_vertical=math.pi)
+    for name, bone, place in (("Hat", "head", (0, 0, 0.4)), ("Cup", "hand.L", (0, 0, -0.5))):
+        thing = ball(place, name, 0.05)
+        thing.parent, thing.parent_type, thing.parent_bone = armature, "BONE", bone
+    api.add_perceivable(*scene().objects)
+    assert set(seen(armature)) == {"Cup"}
+
+
+@pytest.mark.parametrize("preset", ["CLASSIC", "NATURAL"])
+@pytest.mark.parametrize("path", ["circling", "overhead", "teleporting"])
+def test_the_head_never_flips_after_a_target_that_it_cannot_follow(path, preset):
+    armature, thing = viewer(preset, 200), ball(around(0))
+    for frame in frames():
+        place = {
+            "circling": around(4 * frame),
+            "overhead": (0.01, frame / 20 - 5, 3),
+            "teleporting": around(60 if frame // 30 % 2 else -60),
+        }[path]
+        key(thing, "location", **{f"f{frame}": place})
+    api.add_cue(armature, thing, 1, 200)
+    directions = over(frames(), Sight.of(armature).direction)
+    assert steps(directions).max() < 12
+    assert directions[:, 1].max() < math.sin(math.radians(10))
+
+
+def test_a_fly_at_the_nose_crosses_the_eyes_only_so_far():
+    armature = viewer()
+    api.add_cue(armature, ball((0, -0.12, 1.62), "Fly", 0.003), 20, 60)
+    left, right = (Sight.of(armature, f"eye.{side}") for side in "LR")
+    crossed = over(range(20, 60), lambda: math.degrees(left.direction().angle(right.direction())))
+    assert 15 < crossed.min() <= crossed.max() < 26
+
+
+def test_being_inside_a_tagged_room_causes_no_stare():
+    armature = viewer(end=300)
+    api.add_perceivable(box((0, -1, 1.5), (8, 8, 3.2), "Room"), ball(around(30)))
+    assert set(seen(armature)) == {"Ball"}
+
+
+def test_looks_last_the_same_seconds_at_any_frame_rate_or_stretch():
+    armature = viewer(end=240)
+    api.add_perceivable(ball(around(30), "A"), ball(around(-30), "B", color=(0.3, 0.2, 0.2)))
+    expected = [(name, (start - 1) / 24) for name, start, _ in story(armature)]
+    for fps, stretch in ((12, 100), (60, 100), (24, 200)):
+        scene().render.fps, scene().render.frame_map_new, scene().frame_end = fps, stretch, 10 * fps
+        told = story(armature)
+        assert [name for name, *_ in told] == [name for name, _ in expected]
+        assert [(start - 1) / fps for _, start, _ in told] == pytest.approx(
+            [t for _, t in expected], abs=0.09
+        )
+        assert misses(Sight.of(armature, "eye.L"), around(30), [fps])[0] < 3
+
+
+def test_a_stretched_shot_bakes_as_it_previews():
+    armature = busy_set()
+    scene().render.frame_map_new = 150
+    api.add_cue(armature, mover := scene().objects["Mover"], 70, 90)
+    live = poses(armature)
+    assert misses(Sight.of(armature, "eye.L"), mover, range(70, 91)).max() < 2
+    api.bake(armature)
+    assert gap(poses(armature), live) < 0.05
+
+
+def test_a_preview_range_brings_negative_frames_into_the_shot():
+    armature, thing = viewer("CLASSIC"), ball(around(0))
+    key(thing, "location", **{"f-60": around(-40), "f20": around(40)})
+    interpolate(thing, "LINEAR")
+    scene().use_preview_range, scene().frame_preview_start = True, -60
+    api.add_perceivable(thing, never_tires=True)
+    for _ in ("live", "baked"):
+        assert misses(Sight.of(armature), thing, range(-30, 10)).max() < 1
+        api.bake(armature)
