@@ -7,12 +7,13 @@ from collections.abc import Generator
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
-from bpy.types import Context, Event, Object
+from bpy.types import Event, Object
 
 from .. import api
 from ..scene import settings
 from . import selection
 from .base import POSABLE, DiscardsBake, redraw
+from .selection import Context
 
 SLICE = 0.1  # Seconds of baking between redraws.
 

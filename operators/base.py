@@ -5,12 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Context, Object, Operator
+from bpy.types import Object, Operator
 
 from .. import report
 from ..errors import AttentionError
 from ..scene import settings
 from . import selection
+from .selection import Context
 
 Need = tuple[Callable[[Context], Any], str]  # A test, and what to do when it fails.
 
@@ -82,7 +83,7 @@ class DiscardsBake(Command):
         if self.discard_edits or not edited:
             return self.begin(context)
         # The menu outlives this operator, so it is given copies.
-        values = self.as_keywords() | {"discard_edits": True}
+        values = dict(self.as_keywords() or {}) | {"discard_edits": True}
         operator, label = self.bl_idname, f"Discard Edits and {self.bl_label}"
 
         def draw(menu: Any, _context: Context) -> None:

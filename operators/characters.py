@@ -1,12 +1,11 @@
 """Adding and removing characters, and changing many at once."""
 
-from bpy.types import Context
-
 from .. import api
 from ..api import checks
 from ..scene import settings
 from . import selection
 from .base import OUT_OF_EDIT_MODE, POSABLE, Command, DiscardsBake
+from .selection import Context
 
 
 class AddCharacter(Command):

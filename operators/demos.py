@@ -1,14 +1,12 @@
 # pyright: reportInvalidTypeForm=false
 """Loading a demo."""
 
-from typing import Any
-
 from bpy.props import EnumProperty
-from bpy.types import Context
 
 from ..demos import catalogue
 from ..scene import census
 from .base import OBJECT_MODE, Command
+from .selection import Context
 
 
 class LoadDemo(Command):
@@ -31,6 +29,6 @@ class LoadDemo(Command):
         star.select_set(True, view_layer=layer)
         if context.window:
             context.window.scene = scene
-        space: Any = context.space_data
+        space = context.space_data
         if space and space.type == "VIEW_3D":
             space.region_3d.view_perspective = "CAMERA"

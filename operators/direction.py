@@ -4,12 +4,13 @@
 from typing import Any
 
 from bpy.props import EnumProperty, IntProperty, StringProperty
-from bpy.types import Context, Object
+from bpy.types import Object
 
 from .. import api
 from ..scene import settings
 from . import selection
 from .base import PASSED, POSABLE, Command
+from .selection import Context
 
 _KINDS = settings.CueSettings.__annotations__["kind"].keywords["items"]
 

@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from bpy.types import Collection, Context, Object
+from bpy.types import Collection, Object
 
 from .. import anatomy, api, live
 from ..api import checks
 from ..scene import plan, settings
 from . import selection
 from .base import OBJECT_MODE, Fix
+from .selection import Context
 
 
 class FindBones(Fix):

@@ -1,11 +1,12 @@
 """Tagging what characters notice."""
 
-from bpy.types import Context, Object
+from bpy.types import Object
 
 from .. import api
 from ..scene import settings
 from . import selection
 from .base import Command, Need
+from .selection import Context
 
 SELECTION: Need = (selection.objects, "Select the objects first")
 COLLECTION: Need = (

@@ -7,13 +7,13 @@ from typing import Any
 import bpy
 from bl_operators.presets import AddPresetBase
 from bpy.props import EnumProperty, StringProperty
-from bpy.types import Context
 
 from .. import api
 from ..api import checks
 from ..presets import PRESET_SETTINGS, PRESETS
 from . import selection
 from .base import CHARACTER, PASSED, Command
+from .selection import Context
 
 FOLDER = "visual_attention"
 MENU = "ATTENTION_PT_presets"

@@ -4,10 +4,17 @@ from contextlib import suppress
 from typing import Any
 
 import bpy
-from bpy.types import Context, Object, Scene
+from bpy.types import Object, Scene
 
 from .. import live
 from ..scene import census, settings
+
+Context = Any  # The type stubs declare each member of Blender's own as a method.
+
+
+def current() -> Context:
+    """For the callbacks that are given none."""
+    return bpy.context
 
 
 def armature_of(obj: Object | None) -> Object | None:

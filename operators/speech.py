@@ -5,12 +5,12 @@ from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
-from bpy.types import Context
 
 from .. import api
 from ..scene import speech
 from . import selection
 from .base import PASSED, POSABLE, UNBAKED, Command
+from .selection import Context
 
 
 class SpeechFromFile(Command):

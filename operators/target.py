@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 
 from bpy.props import FloatVectorProperty
-from bpy.types import Context, Event
+from bpy.types import Event
 from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Vector
 
@@ -12,6 +12,7 @@ from .. import api, live
 from ..scene import settings
 from . import selection
 from .base import PASSED, POSABLE, UNBAKED, Command, redraw
+from .selection import Context
 
 
 def aim_at(context: Context, point: Sequence[float]) -> None:

@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
 from ..operators import selection
 from ..operators.bakes import Bake, BakeOptions
+from ..operators.selection import Context
 from ..scene import settings
 from ..viewport import readings
 from . import proxies

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-import bpy
-from bpy.types import Context, Panel, UILayout
+from bpy.types import Panel, UILayout
 
 from ..operators import selection
+from ..operators.selection import Context
 from ..viewport import pen
 
 MARGINS = 88  # Pixels of a sidebar that tabs, padding, a box and an icon take from the text.
@@ -59,7 +59,7 @@ def paragraph(layout: UILayout, message: str, icon: Any = "INFO") -> None:
 
 
 def _wrapped(message: str) -> Iterator[str]:
-    room, line = bpy.context.region.width - MARGINS * pen.scale(), ""
+    room, line = selection.current().region.width - MARGINS * pen.scale(), ""
     for word in message.split():
         if line and pen.width_of(f"{line} {word}") > room:
             yield line

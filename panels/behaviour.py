@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from bpy.types import Context, Menu, UILayout
+from bpy.types import Menu, UILayout
 
+from ..operators.selection import Context
 from ..scene import settings, speech
 from .base import OfCharacter, fields
 

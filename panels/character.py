@@ -4,11 +4,12 @@ import math
 from typing import Any
 
 import bpy
-from bpy.types import Context, Object, Panel, UILayout
+from bpy.types import Object, Panel, UILayout
 
 from .. import live
 from ..errors import Problem
 from ..operators import fixes, presets, selection
+from ..operators.selection import Context
 from ..presets import PRESET_SETTINGS, PRESETS
 from ..scene import plan, settings
 from ..viewport import readings
@@ -85,7 +86,9 @@ def _draw_character(layout: UILayout, context: Context, rig: Object) -> None:
 def preset_name(stored: Any) -> str:
     declared = stored.bl_rna.properties
     for name, preset in PRESETS.items():
-        pairs = ((getattr(stored, k), preset.get(k, declared[k].default)) for k in PRESET_SETTINGS)
+        pairs: Any = (
+            (getattr(stored, k), preset.get(k, declared[k].default)) for k in PRESET_SETTINGS
+        )
         if all(
             math.isclose(a, b, rel_tol=1e-5) if isinstance(a, float) else a == b for a, b in pairs
         ):
@@ -129,4 +132,4 @@ class PresetsPanel(Panel):
         row = layout.row(align=True)
         row.prop(context.window_manager, "preset_name", text="")
         save = row.operator("attention.save_preset", text="", icon="ADD")
-        save.name = context.window_manager.preset_name  # pyright: ignore[reportAttributeAccessIssue]
+        save.name = context.window_manager.preset_name

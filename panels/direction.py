@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout, UIList
+from bpy.types import UILayout, UIList
 
+from ..operators.selection import Context
 from ..operators.target import SetTarget
 from ..rig import lock
 from ..scene import plan, settings

@@ -3,14 +3,16 @@
 from bisect import bisect_right
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
+from ..operators.selection import Context
 from ..report import Answer
 from ..viewport import readings
 from .base import OfCharacter, paragraph
 
 PAGE = 8  # Looks. The list shows the page that the playhead is on.
 MOST_ANSWERS = 8
+_SHORT_REASONS = {"daydream": "idle", "path": "walking", "looking away": "averting"}
 
 
 class LooksPanel(OfCharacter):
@@ -27,11 +29,10 @@ class LooksPanel(OfCharacter):
         page = looks[first : first + PAGE]
         column = layout.column(align=True)
         for look in page:
-            names = column.split(factor=0.38, align=True)
-            rest = names.column(align=True), names.split(factor=0.53, align=True)
-            cells = (look.name, f"{look.start}–{look.end}", _why(look))
-            for place, cell in zip((rest[0], rest[1], rest[1]), cells, strict=True):
-                _jump(place, look, text=cell, depress=look is looks[now], translate=False)
+            row = column.row(align=True)
+            why = _SHORT_REASONS.get(look.reason, look.reason)
+            for cell in (look.name, f"{look.start}–{look.end}", why):
+                _jump(row, look, text=cell, depress=look is looks[now], translate=False)
         if len(looks) > PAGE:
             row = layout.row(align=True)
             _turn_page(row, looks, first - PAGE, "TRIA_LEFT")
@@ -39,12 +40,6 @@ class LooksPanel(OfCharacter):
             middle.alignment = "CENTER"
             middle.label(text=f"{first + 1}–{first + len(page)} of {len(looks)}")
             _turn_page(row, looks, first + PAGE, "TRIA_RIGHT")
-
-
-def _why(look: readings.Look) -> str:
-    return {"daydream": "idle", "path": "walking", "looking away": "averting"}.get(
-        look.reason, look.reason
-    )
 
 
 def _jump(layout: Any, look: readings.Look, **style: Any) -> None:
@@ -81,7 +76,7 @@ def _draw_answer(layout: Any, name: str, answer: Answer) -> None:
     verdict = f"outranked by {answer.outranked_by}" if answer.outranked_by else answer.verdict
     paragraph(layout, f"{name}: {verdict}", "HIDE_OFF" if verdict == "chosen" else "DOT")
     terms = layout.grid_flow(row_major=True, columns=2, even_columns=True, align=True)
-    terms.active, terms.scale_y = False, 0.8
+    terms.scale_y = 0.8
     terms.label(text=f"Salience {answer.salience:.2f}")
     terms.label(text=f"Known {answer.certainty:.0%}")
     terms.label(text=f"Size {answer.size:.2f}")

@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout
+from bpy.types import UILayout
 
+from ..operators.selection import Context
 from ..scene import settings
 from .base import OfCharacter, fields, paragraph
 
@@ -14,7 +15,7 @@ class OverlaysPanel(OfCharacter):
 
     def fill(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
         shown = settings.scene_settings(context.scene)
-        space: Any = context.space_data
+        space = context.space_data
         if not space.overlay.show_overlays:
             paragraph(layout, "This viewport's overlays are off.")
         fields(layout, shown, "show_target", "show_target_line", "show_gaze_line")

@@ -3,9 +3,10 @@
 from typing import Any
 
 import bpy
-from bpy.types import Context, Object, UILayout, UIList
+from bpy.types import Object, UILayout, UIList
 
 from ..operators import selection
+from ..operators.selection import Context
 from ..scene import settings
 from . import proxies
 from .base import Sidebar, paragraph

@@ -17,43 +17,46 @@ from ..viewport import readings
 
 
 def _get_target(scene: Scene) -> Sequence[float]:
-    rig = selection.character(bpy.context)
+    rig = selection.character(selection.current())
     aim = rig and readings.aim(scene, rig)
     return aim[0][:] if aim else (0.0, 0.0, 0.0)
 
 
 def _set_target(_scene: Scene, point: Sequence[float]) -> None:
     with suppress(AttentionError):  # The fields are greyed out whenever it would be refused.
-        target.aim_at(bpy.context, tuple(point))
+        target.aim_at(selection.current(), tuple(point))
 
 
 def _get_see_through(_scene: Scene) -> bool:
-    obj = bpy.context.view_layer.objects.active
+    obj = selection.current().view_layer.objects.active
     return bool(obj and (stored := settings.stored_perceivable(obj)) and stored.see_through)
 
 
 def _set_see_through(_scene: Scene, value: bool) -> None:
-    for obj in {bpy.context.view_layer.objects.active, *selection.objects(bpy.context)}:
+    for obj in {
+        selection.current().view_layer.objects.active,
+        *selection.objects(selection.current()),
+    }:
         if obj and not obj.library:
             settings.perceivable(obj).see_through = value
 
 
 def _get_object(_group: Any) -> int:
-    obj = bpy.context.view_layer.objects.active
-    return bpy.context.scene.objects.find(obj.name) if obj else -1
+    obj = selection.current().view_layer.objects.active
+    return selection.current().scene.objects.find(obj.name) if obj else -1
 
 
 def _set_object(_group: Any, index: int) -> None:
-    if bpy.context.mode in {"OBJECT", "POSE"}:
-        selection.select_only(bpy.context, bpy.context.scene.objects[index])
+    if selection.current().mode in {"OBJECT", "POSE"}:
+        selection.select_only(selection.current(), selection.current().scene.objects[index])
 
 
 def _get_collection(_group: Any) -> int:
-    return bpy.data.collections.find(bpy.context.collection.name)
+    return bpy.data.collections.find(selection.current().collection.name)
 
 
 def _set_collection(_group: Any, index: int) -> None:
-    view_layer = bpy.context.view_layer
+    view_layer = selection.current().view_layer
     for layer in _layers(view_layer.layer_collection):
         if layer.collection == bpy.data.collections[index]:
             view_layer.active_layer_collection = layer
@@ -71,7 +74,7 @@ class PanelState(BakeOptions, PropertyGroup):
 
 
 def state() -> PanelState:
-    return bpy.context.window_manager.attention  # pyright: ignore[reportAttributeAccessIssue]
+    return selection.current().window_manager.attention
 
 
 # Those that edit the file are on the scene: Blender makes no undo step for the window manager's.
@@ -84,6 +87,7 @@ PROPERTIES = (
             name="Target",
             description="Where the character looks. A change makes a short cue on this frame",
             subtype="TRANSLATION",
+            precision=3,
             options=set(),
             get=_get_target,
             set=_set_target,

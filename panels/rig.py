@@ -2,8 +2,9 @@
 
 from typing import Any
 
-from bpy.types import Context, UILayout, UIList
+from bpy.types import UILayout, UIList
 
+from ..operators.selection import Context
 from .base import OfCharacter, active_row, fields
 from .behaviour import Section
 

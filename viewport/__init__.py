@@ -1,11 +1,13 @@
 """What is drawn over the 3D Viewport and the Timeline. Nothing is added to the scene."""
 
+from typing import Any
+
 import bpy
 from bpy.types import SpaceDopeSheetEditor, SpaceView3D
 
 from . import gizmo, guides, marks, strip
 
-CLASSES = (gizmo.TargetHandle, gizmo.TargetGizmo)
+CLASSES: Any = (gizmo.TargetHandle, gizmo.TargetGizmo)
 OVERLAYS = (
     (SpaceView3D, guides.draw, "POST_VIEW"),
     (SpaceView3D, marks.draw, "POST_PIXEL"),

@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from bpy.types import Context, Gizmo, GizmoGroup
+from bpy.types import Gizmo, GizmoGroup
 from mathutils import Vector
 
 from ..operators import selection
+from ..operators.selection import Context
 from ..operators.target import DragTarget
 from ..scene import settings
 from . import guides, marks, pen, readings

@@ -2,15 +2,14 @@
 
 from collections.abc import Iterator
 from math import ceil, cos, radians, sin
-from typing import Any
 
-import bpy
-from bpy.types import Context, Object
+from bpy.types import Object
 from mathutils import Matrix, Vector
 
 from .. import live
 from ..anatomy.model import Anatomy
 from ..operators import selection
+from ..operators.selection import Context
 from ..scene import settings
 from . import pen, readings
 
@@ -19,7 +18,7 @@ STEP = radians(6)
 
 
 def is_shown(context: Context) -> bool:
-    space: Any = context.space_data
+    space = context.space_data
     return bool(space.overlay.show_overlays and live.current(context.scene))
 
 
@@ -48,7 +47,7 @@ def view_edges(rig: Object, body: Anatomy) -> list[Vector]:
     stored, head = settings.character(rig), rig.matrix_world @ rig.pose.bones[body.head].matrix
     eyes = head @ Vector(body.eye_point)
     ahead, up = ((head.to_3x3() @ Vector(axis)).normalized() for axis in (body.forward, body.up))
-    axes = Matrix((ahead, up.cross(ahead), up)).transposed()
+    axes = Matrix((ahead, up.cross(ahead), up)).transposed()  # pyright: ignore[reportArgumentType]
     far = stored.max_distance
     near = min(NEAR * body.height * rig.matrix_world.median_scale, far)
     ends = []
@@ -61,7 +60,7 @@ def view_edges(rig: Object, body: Anatomy) -> list[Vector]:
 
 
 def draw() -> None:
-    context = bpy.context
+    context = selection.current()
     if not is_shown(context):
         return
     shown = settings.scene_settings(context.scene)

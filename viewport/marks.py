@@ -1,11 +1,10 @@
 """Marks of a fixed size on the screen: the target's cross, and each perceivable's ring."""
 
-import bpy
-from bpy.types import Context
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ..operators import selection
+from ..operators.selection import Context
 from ..scene import settings
 from . import guides, pen, readings
 
@@ -21,7 +20,7 @@ def on_screen(context: Context, point: pen.Point) -> Vector | None:
 
 
 def draw() -> None:
-    context = bpy.context
+    context = selection.current()
     if not guides.is_shown(context):
         return
     shown = settings.scene_settings(context.scene)

@@ -6,9 +6,10 @@ from math import cos, sin, tau
 from typing import Any
 
 import blf
-import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
+
+from ..operators import selection
 
 Color = tuple[float, float, float, float]
 Point = Sequence[float] | Any
@@ -23,7 +24,7 @@ FONT = 0
 
 
 def scale() -> float:
-    return bpy.context.preferences.system.ui_scale
+    return selection.current().preferences.system.ui_scale
 
 
 def segments(path: Sequence[Point]) -> list[Point]:
@@ -41,7 +42,7 @@ def lines(ends: Sequence[Point], color: Color, width: float) -> None:
     if ends:
         shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
         shader.bind()
-        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+        shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])  # pyright: ignore[reportOptionalSubscript]
         shader.uniform_float("lineWidth", width * scale())
         _draw(shader, "LINES", ends, color)
 
@@ -62,12 +63,12 @@ def _draw(shader: Any, kind: str, points: Sequence[Point], color: Color) -> None
 
 def width_of(words: str) -> float:
     """In pixels, at the size of the interface's own text."""
-    blf.size(FONT, bpy.context.preferences.ui_styles[0].widget.points * scale())
+    blf.size(FONT, selection.current().preferences.ui_styles[0].widget.points * scale())
     return blf.dimensions(FONT, words)[0]
 
 
 def text(words: str, x: float, y: float, color: Color) -> None:
-    blf.size(FONT, bpy.context.preferences.ui_styles[0].widget.points * scale())
+    blf.size(FONT, selection.current().preferences.ui_styles[0].widget.points * scale())
     blf.color(FONT, *color)
     blf.position(FONT, round(x), round(y), 0)
     blf.draw(FONT, words)

@@ -2,17 +2,14 @@
 
 import colorsys
 import zlib
-from typing import Any
-
-import bpy
 
 from .. import live
 from ..operators import selection
 from ..scene import settings
 from . import pen, readings
 
-HEIGHT = 16  # Pixels.
-ABOVE_SCROLLBAR = 14
+HEIGHT = 14  # Pixels.
+ABOVE_SCROLLBAR = 12
 ABOVE_MARKERS = 42
 
 
@@ -25,9 +22,9 @@ def _color(look: readings.Look) -> pen.Color:
 
 
 def draw() -> None:
-    context = bpy.context
+    context = selection.current()
     scene, region = context.scene, context.region
-    space: Any = context.space_data
+    space = context.space_data
     if space.mode != "TIMELINE" or not live.current(scene):
         return
     rig = selection.character(context)
@@ -43,6 +40,6 @@ def draw() -> None:
             continue
         pen.box(left, bottom, max(right - 1, left + 1), top, _color(look))
         if look.reason == "cue":
-            pen.box(left, top - 2 * unit, right - 1, top, pen.GOLD)
+            pen.box(left, top - unit, right - 1, top + unit, pen.GOLD)
         if pen.width_of(look.name) + 8 * unit < right - left:
-            pen.text(look.name, left + 4 * unit, bottom + 4 * unit, pen.WHITE)
+            pen.text(look.name, left + 4 * unit, bottom + 3 * unit, pen.WHITE)
