@@ -1,6 +1,7 @@
 """Scenes and measurements that tests share."""
 
 import json
+import os
 from pathlib import Path
 
 import bpy
@@ -21,10 +22,11 @@ RIG_FILES = (
 
 
 def shared(name):
-    """A file from the folder beside the checkout. Without it, the test is skipped."""
+    """A file from the folder beside the checkout. Without it, the test is skipped; in CI it fails."""
     path = SHARED / name
     if not path.exists():
-        pytest.skip(f"needs ../shared/{name}")
+        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
+        stop(f"needs ../shared/{name}")
     return path
 
 
