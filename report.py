@@ -135,6 +135,8 @@ def aim(track: Track, row: int, frame: int) -> tuple[Floats, Floats] | None:
     index = track.plan.clock.index(frame)
     if not (channels := track.channels[row]) or index >= track.solved:
         return None
+    if (character := track.plan.characters[row]).loop or character.lock:
+        channels = track.finished(row)
     return channels["target"][index], channels["gaze"][index]
 
 
