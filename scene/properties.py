@@ -8,9 +8,10 @@ from bpy import props
 from bpy.types import Context, PropertyGroup
 
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
-# Blender 4.2 never releases an update callback, nor the globals behind it, and its wheel crashes on
-# exit while those hold `bpy`. Python clears the globals of modules that are alive, so keep ours so.
-_PACKAGE = sys.modules[__name__.rsplit(".", 2)[0]]
+# Blender 4.2 never releases a property's callbacks, ours or the glTF exporter's, and its wheel
+# crashes on exit while their globals hold `bpy`. Python clears the globals of modules that are
+# still alive by then, and this list, which `_edited` holds on to, keeps them so.
+_ALIVE = list(sys.modules.values())
 
 
 def _edited(settings: PropertyGroup, _context: Context) -> None:
