@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import Any
 
-import bpy
 from bpy.types import Object, Scene
 
 from .. import api
@@ -17,14 +16,14 @@ _SEEN_TYPES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     """Open the file. Returns the characters to work on, and warnings."""
     files.read(options.file, options.allow_scripts, options.fps)
-    scene = bpy.context.scene
+    scene = files.open_scene()
     armatures = sorted((o for o in scene.objects if o.type == "ARMATURE"), key=lambda o: o.name)
     if not armatures:
         raise api.AttentionError(f"'{options.file}' has no armature. Give a rigged character.")
     _set_range(scene, options.start, options.end)
 
     existing = api.characters_in(scene)
-    values = dict(options.set) | ({"loop": True} if options.loop else {})
+    values: dict[str, Any] = dict(options.set) | ({"loop": True} if options.loop else {})
     flags = {"preset": options.preset, "seed": options.seed}
     values |= {name: value for name, value in flags.items() if value is not None}
     if options.character:
@@ -32,7 +31,7 @@ def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     elif existing:
         rigs, warnings = [rig for rig in armatures if rig in existing], []
     else:
-        rigs, warnings = _add_where_possible(armatures, values.get("head_bone", ""))
+        rigs, warnings = _add_where_possible(armatures, values)
     api.add_characters(rigs, **values)
 
     if options.perceivable:
@@ -55,12 +54,15 @@ def _set_range(scene: Scene, start: int | None, end: int | None) -> None:
     scene.use_preview_range &= start is None and end is None
 
 
-def _add_where_possible(armatures: list[Object], head: str) -> tuple[list[Object], list[str]]:
+def _add_where_possible(
+    armatures: list[Object], values: dict[str, Any]
+) -> tuple[list[Object], list[str]]:
     """A rigged door or car has no head, and should not stop the people from being baked."""
     rigs, refusals = [], []
+    head = {name: values[name] for name in values.keys() & {"head_bone"}}
     for armature in armatures:
         try:
-            api.add_character(armature, **({"head_bone": head} if head else {}))
+            api.add_character(armature, **head)
             rigs.append(armature)
         except api.AttentionError as error:
             refusals.append(str(error))

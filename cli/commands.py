@@ -18,7 +18,7 @@ def demo(options: Namespace, console: Console) -> None:
     for name in [options.name] if options.name else catalogue.DEMOS:
         console.say(f"Building {name}")
         files.start_empty()
-        blank, scene = bpy.context.scene, catalogue.build(name)
+        blank, scene = files.open_scene(), catalogue.build(name)
         # With no other scene, the file opens on this one.
         bpy.data.scenes.remove(blank)
         _look_through_camera()
@@ -71,7 +71,7 @@ def looks(options: Namespace, console: Console) -> None:
     """Print who looks at what, when and why, as JSON."""
     files.check_input(options.file)
     rigs, warnings = casting.prepare(options)
-    scene = bpy.context.scene
+    scene = files.open_scene()
     console.follow("Looking", api.solve_in_steps(scene))
     report = {
         "fps": scene.render.fps / scene.render.fps_base,

@@ -49,6 +49,10 @@ def _format(path: Path) -> str:
     return path.suffix.lower()
 
 
+def open_scene() -> Scene:
+    return bpy.context.scene  # pyright: ignore[reportReturnType]
+
+
 def start_empty() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
@@ -64,9 +68,9 @@ def read(path: Path, allow_scripts: bool, fps: int) -> None:
         if kind == ".fbx":
             bpy.ops.import_scene.fbx(filepath=name, anim_offset=0.0)
         else:
-            bpy.context.scene.render.fps = fps
+            open_scene().render.fps = fps
             bpy.ops.import_scene.gltf(filepath=name, disable_bone_shape=True)
-    _fit_range(bpy.context.scene)
+    _fit_range(open_scene())
 
 
 def _fit_range(scene: Scene) -> None:
@@ -78,7 +82,7 @@ def _fit_range(scene: Scene) -> None:
 
 def losses(output: Path) -> list[str]:
     """What writing the open file there would leave out."""
-    animations = [o.animation_data for o in bpy.context.scene.objects if o.animation_data]
+    animations = [o.animation_data for o in open_scene().objects if o.animation_data]
     played = {animation.action for animation in animations} | {
         strip.action
         for animation in animations
@@ -113,7 +117,7 @@ def write(path: Path) -> None:
 
 
 def _export(path: Path) -> None:
-    bpy.context.scene.name = path.stem  # Both exporters name the clip after the scene.
+    open_scene().name = path.stem  # Both exporters name the clip after the scene.
     if path.suffix == ".fbx":
         bpy.ops.export_scene.fbx(
             filepath=str(path), path_mode="COPY", embed_textures=True, **FBX_OPTIONS

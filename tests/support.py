@@ -22,7 +22,7 @@ RIG_FILES = (
 
 
 def shared(name):
-    """A file from the folder beside the checkout. Without it, the test is skipped; in CI it fails."""
+    """A file from the folder beside the checkout. Without it, the test skips, or in CI fails."""
     path = SHARED / name
     if not path.exists():
         stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip

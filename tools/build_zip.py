@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parent.parent
 def build(folder: Path) -> Path:
     manifest = tomllib.loads((ROOT / "blender_manifest.toml").read_text())
     archive = folder / f"{manifest['id']}-{manifest['version']}.zip"
-    scripts = Path(bpy.utils.system_resource("SCRIPTS"))
+    scripts = Path(bpy.utils.system_resource("SCRIPTS"))  # pyright: ignore[reportAttributeAccessIssue]
     tool = [sys.executable, scripts / "addons_core/bl_pkg/cli/blender_ext.py"]
     folder.mkdir(parents=True, exist_ok=True)
     subprocess.run([*tool, "build", "--source-dir", ROOT, "--output-filepath", archive], check=True)
