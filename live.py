@@ -24,6 +24,7 @@ from .track import Track, Work
 SLICE = 0.04  # Seconds of work between redraws,
 FIRST_SLICE = 0.15  # and while the frame on show is still out of date.
 SHUTTER = 3  # Frames past the current one that motion blur may need.
+STALLED = 10.0  # Seconds without a slice, after which a render waits no longer.
 RUN_ON = 24  # Frames that are done ahead of playback, in a window.
 
 
@@ -34,6 +35,8 @@ class _State:
     progress: float = 0.0
     busy: bool = False  # Our own frame changes and writes fire the handlers too.
     noting: bool = False  # We have asked for the pending edits, and will act on them ourselves.
+    last_woken: float | None = None  # None when the timer has nothing left to do.
+    render_waits: bool = False
     refusal: str = ""  # Why the scene has no track, if it is past a limit.
     # Scenes with no character, with their number of objects when that was seen.
     empty: dict[int, int] = field(default_factory=dict)
@@ -176,11 +179,13 @@ def _has_characters(scene: Scene) -> bool:
 
 def _resting() -> bool:
     """Renders and some exporters call handlers from a thread, where data must not be changed."""
-    return (
-        _state.busy
-        or threading.current_thread() is not threading.main_thread()
-        or bpy.app.is_job_running("RENDER")
-    )
+    if _state.busy or _off_the_main_thread():
+        return True
+    return bpy.app.is_job_running("RENDER") and not _state.render_waits
+
+
+def _off_the_main_thread() -> bool:
+    return threading.current_thread() is not threading.main_thread()
 
 
 @handlers.persistent
@@ -202,26 +207,41 @@ def _before_frame(scene: Scene, *_: Any) -> None:
 
 @handlers.persistent
 def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
-    if _state.busy:
+    if _state.busy or _off_the_main_thread():
         return
     if _state.track and _state.track.scene == scene:
         _state.track.edits.note(depsgraph)
         _state.job = None
     elif depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("ARMATURE"):
         _state.empty.clear()
-    if _state.noting or _resting() or not _has_characters(scene):
+    if _state.noting or not _has_characters(scene):
         return
-    if bpy.app.background:
-        show(scene)
-    else:
+    if not bpy.app.background:
         _wake()
+    elif not _resting():
+        show(scene)
 
 
 @handlers.persistent
 def _before_render(scene: Scene, *_: Any) -> None:
-    if not _resting() and _has_characters(scene):
+    if _off_the_main_thread():
+        _wait_for_the_timer()
+    elif not _resting() and _has_characters(scene):
         with suppress(AttentionError):
             complete(scene)
+
+
+def _wait_for_the_timer() -> None:
+    """Hold a render's thread, which has read nothing yet, while the main one finishes the layers.
+
+    The main thread may itself be waiting for this one, as on quitting, so the wait can lapse.
+    """
+    _state.render_waits, began = True, time.monotonic()
+    while (woken := _state.last_woken) is not None:
+        if not _state.busy and time.monotonic() - max(woken, began) > STALLED:
+            break
+        time.sleep(0.02)
+    _state.render_waits = False
 
 
 @handlers.persistent
@@ -239,16 +259,27 @@ def _start_afresh(*_: Any) -> None:
 
 
 def _wake() -> None:
-    if not bpy.app.background and not timers.is_registered(_work_a_slice):
-        timers.register(_work_a_slice)
+    if not bpy.app.background:
+        _state.last_woken = time.monotonic()
+        if not timers.is_registered(_work_a_slice):
+            timers.register(_work_a_slice)
 
 
 def _work_a_slice() -> float | None:
     scene = bpy.context.scene
     if _resting():
         return 0.2
-    if not _has_characters(scene):
-        return None
+    unfinished = False
+    try:
+        unfinished = _has_characters(scene) and _advance(scene)
+    finally:
+        if not unfinished:
+            _state.last_woken = None
+    return 0.005 if unfinished else None
+
+
+def _advance(scene: Scene) -> bool:
+    """Returns whether there is more to do."""
     _evaluate(scene)
     job = _state.job
     with suppress(AttentionError), working(scene) as track:
@@ -263,7 +294,7 @@ def _work_a_slice() -> float | None:
         for area in window.screen.areas:
             area.tag_redraw()
     track = _state.track
-    return 0.005 if track and not track.covers(track.plan.clock.frames) else None
+    return bool(track and not track.covers(track.plan.clock.frames))
 
 
 _HANDLERS = (
@@ -288,4 +319,5 @@ def unregister() -> None:
         listeners.remove(handler)
     if timers.is_registered(_work_a_slice):
         timers.unregister(_work_a_slice)
+    _state.last_woken = None
     forget()
