@@ -69,7 +69,13 @@ def intact(armature: Object, character: Character, clock: Clock) -> Any:
         and all(e.action == action for e in layers)
     )
     fits = action.get(MARK) == _signature(armature, character, clock)
-    return layers[0] if timed and own and fits else None
+    if not (timed and own and fits):
+        return None
+    # Blender 4.2 renames curves in here when a bone of that name is renamed on another rig.
+    found = actions.curve_list(action, actions.slot_of(layers[0]))
+    bones = (armature.pose.bones[name] for name in character.joints.values())
+    paths = (bone.path_from_id(rotations.path_of(bone.rotation_mode)) for bone in bones)
+    return layers[0] if all(found.find(path) for path in paths) else None
 
 
 def write(armature: Object, character: Character, clock: Clock, channels: Channels) -> None:
