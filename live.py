@@ -151,7 +151,8 @@ def _caught_up(scene: Scene) -> Track:
 
 def _evaluate(scene: Scene) -> None:
     """Have Blender report the edits that are pending. It does nothing when there are none."""
-    context, track = bpy.context, _state.track
+    context: Any = bpy.context
+    track = _state.track
     _state.noting = True
     try:
         if context.scene != scene:
@@ -181,7 +182,7 @@ def _resting() -> bool:
     """Renders and some exporters call handlers from a thread, where data must not be changed."""
     if _state.busy or _off_the_main_thread():
         return True
-    return bpy.app.is_job_running("RENDER") and not _state.render_waits
+    return bool(bpy.app.is_job_running("RENDER")) and not _state.render_waits
 
 
 def _off_the_main_thread() -> bool:
@@ -266,7 +267,7 @@ def _wake() -> None:
 
 
 def _work_a_slice() -> float | None:
-    scene = bpy.context.scene
+    scene: Any = bpy.context.scene
     if _resting():
         return 0.2
     unfinished = False
@@ -290,7 +291,7 @@ def _advance(scene: Scene) -> bool:
             if time.perf_counter() > deadline:
                 _state.job = job
                 break
-    for window in bpy.context.window_manager.windows:
+    for window in bpy.data.window_managers[0].windows:
         for area in window.screen.areas:
             area.tag_redraw()
     track = _state.track

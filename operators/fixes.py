@@ -96,7 +96,10 @@ def _override(context: Context, obj: Object) -> None:
     scene = context.scene
     collections = scene.collection.children_recursive
     holders = (each for each in collections if each.library and obj in each.all_objects.values())
-    root: Any = _instanced(obj) or next(holders, obj)
+    root: Any = _instanced(obj) or next(holders, None)
+    if root is None:
+        _override_loose(obj, anatomy.bodies(scene.objects).get(obj, []))
+        return
     made = root.override_hierarchy_create(
         scene,
         context.view_layer,
@@ -114,3 +117,20 @@ def _override(context: Context, obj: Object) -> None:
                 parent.children.unlink(root)
             if obj in parent.objects.values():
                 parent.objects.unlink(obj)
+
+
+def _override_loose(rig: Object, meshes: list[Object]) -> None:
+    """Objects that were linked one by one have no hierarchy for Blender to follow."""
+    made: Any = {
+        each: each.override_create(remap_local_usages=True)
+        for each in (rig, *meshes)
+        if each.library
+    }
+    for obj in made.values():
+        obj.override_library.is_system_override = False
+        inverse = obj.matrix_parent_inverse.copy()
+        obj.parent = made.get(obj.parent, obj.parent)
+        obj.matrix_parent_inverse = inverse
+        for modifier in obj.modifiers:
+            if modifier.type == "ARMATURE":
+                modifier.object = made.get(modifier.object, modifier.object)
