@@ -6,13 +6,14 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
 from .engine.arrays import Floats
 from .engine.posing import Channels
 from .rig import bake, layer, morphs, takeover
-from .scene import sampler, settings
+from .scene import actions, sampler, settings
 from .scene.characters import Character
 from .scene.lineage import Family
 from .scene.probes import Value
@@ -25,10 +26,13 @@ def run(track: Track, armatures: Sequence[Object], options: bake.Options, patien
     for done in track.solve(track.plan.clock.frames, patience):
         yield 0.8 * done
     replaced: list[Any] = []
+    old_targets: dict[Object, Any] = {}
     with ExitStack() as undo:
         for count, armature in enumerate(armatures):
             owners = owners_of(armature, track.plan.census.bodies.get(armature, ()))
             made_here = []
+            if settings.is_baked(armature):
+                old_targets[armature] = settings.bake_record(armature).target
             for owner in filter(settings.is_baked, owners):
                 shelved = takeover.shelve(owner)
                 undo.callback(shelved.restore)
@@ -42,7 +46,16 @@ def run(track: Track, armatures: Sequence[Object], options: bake.Options, patien
             _bake_one(track, track.rows[armature.session_uid], options)
             yield 0.75 + 0.25 * count / len(armatures)
         undo.pop_all()
-    takeover.discard(replaced)
+    doomed = takeover.unused(replaced)
+    for armature, old in old_targets.items():
+        record = settings.bake_record(armature)
+        if old in doomed and (new := record.target):
+            # The old empty takes the new keys, so that an aim rig that follows it goes on working.
+            keys, name = new.animation_data, new.name
+            actions.play(old.animation_data_create(), keys.action, actions.slot_of(keys))
+            record.target, new.name = old, "Replaced Bake"
+            old.name, doomed[doomed.index(old)] = name, new
+    bpy.data.batch_remove(doomed)
 
 
 def _bake_one(track: Track, row: int, options: bake.Options) -> None:

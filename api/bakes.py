@@ -80,8 +80,9 @@ def _frames(clock: Clock, start: int | None, end: int | None) -> slice:
     first = clock.start if start is None else checks.frame("start", start)
     last = clock.end if end is None else checks.frame("end", end)
     if not clock.start <= first <= last <= clock.end:
+        fault = "outside the range" if first <= last else "an empty range"
         raise AttentionError(
-            f"Frames {first} to {last} are {'outside the range' if first <= last else 'an empty range'}. "
+            f"Frames {first} to {last} are {fault}. "
             f"Choose a start and an end from {clock.start} to {clock.end}."
         )
     return slice(first - clock.start, last - clock.start + 1)

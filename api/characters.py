@@ -40,9 +40,10 @@ def add_characters(
     bodies = anatomy.bodies(bpy.data.objects)
     found = {rig: _choices(rig, bodies.get(rig, []), values) for rig in rigs}
     for rig in new:
-        if not all(rig.scale) and not rig.animation_data:
+        if 0 in rig.scale[:] and not rig.animation_data:
             raise AttentionError(f"'{rig.name}' is scaled to zero. Give it a size first.")
-    identity.adopt_copies()
+    if len(new) < len(rigs):
+        identity.adopt_copies()
     seeds = identity.unused_seeds()
     for count, rig in enumerate(rigs):
         stored = settings.character(rig)

@@ -1,7 +1,6 @@
 """Refusing a wrong call before it has changed anything."""
 
 import difflib
-import math
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from numbers import Integral, Real
@@ -65,10 +64,14 @@ def characters(things: Any) -> list[Object]:
 
 
 def scene_of(obj: Object) -> Scene:
-    for scene in (bpy.context.scene, *bpy.data.scenes):
-        if scene in obj.users_scene:
-            return scene
-    raise AttentionError(f"'{obj.name}' is in no scene. Link it to one.")
+    if not (scenes := obj.users_scene):
+        raise AttentionError(f"'{obj.name}' is in no scene. Link it to one.")
+    return current_scene() if current_scene() in scenes else scenes[0]
+
+
+def current_scene() -> Scene:
+    context: Any = bpy.context
+    return context.scene
 
 
 def row_of(track: Track, obj: Object) -> int:
@@ -86,9 +89,9 @@ def tracked(thing: Any) -> Iterator[tuple[Track, int]]:
 
 
 def frame(name: str, value: Any) -> int:
-    if not isinstance(value, Real) or not abs(value) < 2**20 or value != math.floor(value):
+    if not (isinstance(value, Real) and abs(float(value)) < 2**20 and float(value).is_integer()):
         raise AttentionError(f"{name} is {value!r}. Give a whole frame number.")
-    return math.floor(value)
+    return int(float(value))
 
 
 def declared(group: Any) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def add_cue(
         raise AttentionError(
             f"The cue ends on frame {end}, before it starts on {start}. Swap them."
         )
-    if target is None or isinstance(target, Object) or isinstance(target, str):
+    if target is None or isinstance(target, Object | str):
         values = {"kind": "LOOK_AT" if target else "LOOK_AHEAD", "target": target} | values
     else:
         values = {"kind": "LOOK_AT_POINT", "point": target} | values

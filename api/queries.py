@@ -3,7 +3,6 @@
 import math
 from collections.abc import Generator
 
-import bpy
 from bpy.types import Collection, Object, Scene
 
 from .. import live, report
@@ -52,7 +51,7 @@ def cue_problems(armature: Object) -> dict[int, str]:
 def problems(scene: Scene | None = None) -> list[Problem]:
     """What the panel lists."""
     try:
-        with live.working(scene or bpy.context.scene) as track:
+        with live.working(scene or checks.current_scene()) as track:
             if track.plan.characters:
                 live.finish(track.solve(track.plan.clock.frames, math.inf))
             return report.problems(track)
@@ -63,4 +62,4 @@ def problems(scene: Scene | None = None) -> list[Problem]:
 def refresh(scene: Scene | None = None) -> None:
     """Forget all that is cached, read the scene again, and finish the gaze over the whole range."""
     live.forget()
-    live.complete(scene or bpy.context.scene)
+    live.complete(scene or checks.current_scene())

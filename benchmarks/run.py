@@ -13,6 +13,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
@@ -168,7 +169,7 @@ def thousand() -> Result:
     api.add_characters(armatures)
     api.add_perceivable(*armatures)
     moments = [time.perf_counter() for _ in api.bake_in_steps(armatures)]
-    pause = max(b - a for a, b in zip(moments, moments[1:], strict=False))
+    pause = max(b - a for a, b in pairwise(moments))
     remark = f"{time.perf_counter() - began:.0f} s; at most {pause:.1f} s between chances to cancel"
     return [("1,000 who see each other: GB", peak_megabytes() / 1000, 2, remark)]
 

@@ -8,15 +8,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+Floats = NDArray[Any]  # Stubs lose track of the kind of float through most arithmetic.
 Ints = NDArray[np.integer[Any]]
 Bools = NDArray[np.bool_]
 
 TINY = 1e-12
+_ONES = {size: np.ones(size) for size in (2, 3, 4)}
+
+# A tick works on small arrays, where NumPy's own `flatnonzero`, `any`, `norm` and `clip` spend
+# most of their time on preliminaries.
+
+
+def where(flags: Bools) -> Ints:
+    return flags.nonzero()[0]
+
+
+def some(flags: NDArray[Any]) -> bool:
+    return np.count_nonzero(flags) > 0
 
 
 def length(vectors: Floats) -> Floats:
-    return np.sqrt(np.einsum("...i,...i->...", vectors, vectors))
+    return np.sqrt((vectors * vectors) @ _ONES[vectors.shape[-1]])
 
 
 def unit(vectors: Floats) -> Floats:
@@ -24,7 +36,6 @@ def unit(vectors: Floats) -> Floats:
 
 
 def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
-    """As `np.clip`, which takes several times as long on the small arrays of one tick."""
     return np.minimum(np.maximum(values, low), high)
 
 

@@ -63,5 +63,7 @@ def _path(window: Window) -> tuple[Floats, Bools]:
     # Coming to a halt leaves no direction of travel: fall back on the way that the trunk faces.
     halting = 1 - ease(length(soon) / WALKING_SPEED)[..., None]
     path = angles_of(unit(soon) * (1 - halting) + halting * np.array([1.0, 0.0, 0.0]))
-    walking = (length(now) > WALKING_SPEED) & (np.abs(angles_of(now)[..., 0]) < BACKWARD)
+    # The eyes are on the path before the first step.
+    travel = np.where((length(now) > length(soon))[..., None], now, soon)
+    walking = (length(travel) > WALKING_SPEED) & (np.abs(angles_of(travel)[..., 0]) < BACKWARD)
     return path - np.array([0.0, PATH_DIP]), walking & (np.abs(path[..., 0]) < BACKWARD)

@@ -26,7 +26,7 @@ def beats(seeds: Ints, purpose: str, times: Floats, period: float) -> Ints:
     """(times, C): counts events that come once in each period, at uneven moments."""
     phase = times[:, None] / period + draw(seeds, purpose)
     slots = phase.astype(int)
-    return slots + (phase - slots >= 0.7 * draw(seeds, purpose, slots + 1))
+    return np.where(phase - slots >= 0.7 * draw(seeds, purpose, slots + 1), slots + 1, slots)
 
 
 def breaks(seeds: Ints, purpose: str, times: Floats, share: Floats | float) -> Bools:

@@ -6,14 +6,14 @@ from typing import Self
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, length
+from .arrays import Bools, Floats, Ints, length, where
 from .perception import Percepts
 from .shot import NOTHING, TICK, Traits
 
 RIVAL_MARGIN = np.log(1.2)
 DULL = 0.3  # Below this salience, place counts for more than rank.
 SWEEP_PULL = 2.5  # The logarithm of salience that one radian of turning costs.
-FOLLOW_THROUGH = 0.7  # Seconds for which a target is kept while it is behind something.
+FOLLOW_THROUGH = 0.9  # Seconds for which a target is kept while it is behind something.
 RAY_TICKS = 3  # A sight line that has been tested is trusted this long.
 
 
@@ -75,15 +75,14 @@ def first_visible(
 ) -> Ints:
     """(C,): the best target that is not behind something. Only winners cost a ray."""
     rows = np.arange(len(held))
-    if tick % RAY_TICKS == 0:
-        holding = np.flatnonzero(occludes & (score[rows, held] > -np.inf))
+    if tick % RAY_TICKS == 0 and len(holding := where(occludes & (score[rows, held] > -np.inf))):
         hidden = blocked(holding, held[holding])
         awareness.hidden_for[holding] = (awareness.hidden_for[holding] + RAY_TICKS * TICK) * hidden
         lost = holding[awareness.hidden_for[holding] > FOLLOW_THROUGH]
         awareness.hidden_until[lost, held[lost]] = tick + RAY_TICKS
     score[awareness.hidden_until > tick] = -np.inf
     best = score.argmax(axis=1)
-    untested = np.flatnonzero(occludes & (best != held) & (score[rows, best] > -np.inf))
+    untested = where(occludes & (best != held) & (score[rows, best] > -np.inf))
     while len(untested):
         untested = untested[blocked(untested, best[untested])]
         awareness.hidden_until[untested, best[untested]] = tick + RAY_TICKS

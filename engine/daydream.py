@@ -1,6 +1,7 @@
 """Where the gaze goes when nothing holds it."""
 
 from dataclasses import dataclass
+from math import radians
 
 import numpy as np
 
@@ -10,11 +11,11 @@ from .shot import TICK, Traits
 
 PERIOD = 1.7  # Mean seconds between jumps, at a restlessness of 1.
 LARGE_SHARE = 0.45
-SMALL_YAW, LARGE_YAW = np.radians((4, 14)), np.radians((18, 55))
+SMALL_YAW, LARGE_YAW = (radians(4), radians(14)), (radians(18), radians(55))
 PITCH_SHARE = 0.3
 HOMING = 0.5  # How much of the way back to straight ahead a large jump leans.
 RANGE = np.radians((55, 18))
-AVERSION = np.radians((16, 30))
+AVERSION = (radians(16), radians(30))
 DEPTHS = (1.5, 8.0)
 
 

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from .arrays import Bools, Floats, Ints, clamp, length
+from .arrays import Bools, Floats, Ints, clamp, length, some
 from .perception import Percepts
 from .shot import TICK, Traits
 
@@ -44,7 +44,7 @@ class Memory:
         gain = TICK * clamp(rate, 1 / LONGEST_LOOK, 1 / SHORTEST_LOOK)
         self.certainty[rows, targets] = sure = np.minimum(self.certainty[rows, targets] + gain, 1)
         done = sure > 1 - 1e-6
-        if done.any():
+        if some(done):
             rows, targets = rows[done], targets[done]
             bores = (traits.memory_span[rows] > 0) & ~self.known[rows, targets]
             repeats = self.repeats[rows, targets] + bores
@@ -55,18 +55,21 @@ class Memory:
 
     def compare(self, seen: Bools, percepts: Percepts, tick: int) -> None:
         """Doubt whatever is in view and not as it was remembered."""
+        checked = seen & self.known
+        if not some(checked):
+            return
         moving = percepts.moving[tick]
         shift = length(self.place - percepts.points[tick])
         displaced = ~moving & (shift > DISPLACED * percepts.metre[tick, :, None])
-        changed = seen & self.known & ((moving != self.was_moving) | displaced)
-        if changed.any():
+        changed = checked & ((moving != self.was_moving) | displaced)
+        if some(changed):
             fall = np.where(moving[changed], A_LOT, SOMEWHAT) / _dullness(self.repeats[changed])
             self.certainty[changed] = np.maximum(self.certainty[changed] - fall, 0)
             self.known[changed] = False
 
-    def fade(self, traits: Traits) -> None:
+    def fade(self, seconds: float, traits: Traits) -> None:
         span = np.where(traits.memory_span > 0, traits.memory_span, np.inf)[:, None]
-        self.certainty -= self.known * ((1 - FORGOTTEN) * TICK / span) / _dullness(self.repeats)
+        self.certainty -= self.known * ((1 - FORGOTTEN) * seconds / span) / _dullness(self.repeats)
         self.known &= self.certainty > FORGOTTEN
 
 

@@ -123,7 +123,7 @@ def in_view(percepts: Percepts, tick: int, head: Floats, traits: Traits) -> Bool
     past_edge = np.abs(angles_of(percepts.offset[tick] @ to_head)) - half
     past_edge = np.maximum(past_edge[..., 0], past_edge[..., 1])
     seen = past_edge <= percepts.radius[tick]
-    rows, targets = np.nonzero(seen & (past_edge > LARGE))
+    rows, targets = (seen & (past_edge > LARGE)).nonzero()
     if len(rows):
         points = BOX_POINTS @ percepts.boxes[tick, targets].swapaxes(-1, -2)
         points = transform(percepts.to_trunk[tick, rows, None], points) @ to_head[rows]

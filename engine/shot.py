@@ -11,7 +11,7 @@ import numpy as np
 from . import chance
 from .arrays import Bools, Floats, Ints, sample
 
-TICK = 1 / 15  # Seconds between choices. Motion is a function of time, and has no step.
+TICK = 1 / 12  # Seconds between choices. Motion is a function of time, and has no step.
 FORESIGHT = 1.3  # No choice or pose depends on the scene more than these seconds ahead,
 HINDSIGHT = 5.0  # and no pose on a choice older than this.
 

@@ -12,7 +12,8 @@ from .perception import Verdict
 from .shot import TICK, Shot, Traits
 
 GLANCING = 0.25  # The share of a walk in which the eyes may leave the path.
-STRAIN = np.radians(65)  # A walker lets go of what is further from the path than this.
+TURNING = np.radians(25)
+STRAIN = np.radians(60)  # A walker lets go of what is further from the path than this.
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ def assess(shot: Shot, rows: Ints, traits: Traits, ticks: Ints) -> Situation:
     walking = bearing.walking[window.frames_at(times)]
     rest = window.at(bearing.ahead, times)
     ahead = np.where(walking[..., None], window.at(bearing.path, times), rest)
+    # Nobody glances about while setting off, or in a sharp turn.
+    under_way = bearing.walking[window.frames_at(times - 0.5)] & (np.abs(ahead[..., 0]) < TURNING)
     own_cues = [shot.cues[row] for row in rows]
     lens = camera.lens(window, times, traits)
 
@@ -62,7 +65,7 @@ def assess(shot: Shot, rows: Ints, traits: Traits, ticks: Ints) -> Situation:
         ranks=choice.ranks(percepts, traits),
         ahead=ahead,
         walking=walking,
-        free=~walking | chance.breaks(traits.seed, "glance", times, GLANCING),
+        free=~walking | (under_way & chance.breaks(traits.seed, "glance", times, GLANCING)),
         whims=daydream.whims(ticks, traits),
         orders=cues.orders(own_cues, ticks, traits.phase),
         talk=conversation.talk(window, times, traits, company),

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from .arrays import Floats, Ints
-from .mind import Mind, State
+from .mind import Mind
 from .shot import FORESIGHT, TICK, Shot
 from .situation import assess
+from .state import State
 from .thoughts import THOUGHT, Thoughts
 
 PAIRS_AT_ONCE = 300_000  # Characters times targets times ticks, assessed together.
 TICKS_AT_ONCE = 300
-CHECKPOINT_TICKS = 30
+CHECKPOINT_TICKS = 24
 CHECKPOINT_PAIRS = 3_000_000  # Over all checkpoints; a pair takes about 50 bytes.
 
 
@@ -35,7 +36,7 @@ class Timeline:
         self.everyone = np.arange(len(shot.perceives))
         self.thoughts: Thoughts = np.zeros((ticks, len(self.everyone)), THOUGHT)
         self.done = 0
-        self._state = State.blank(shot.perceives.shape)
+        self._state = State.blank((len(self.everyone), len(shot.never_tires)))
         self._checkpoints = {0: self._state.only(self.everyone)}
         self._spacing = max(CHECKPOINT_TICKS, ticks * shot.perceives.size // CHECKPOINT_PAIRS)
         self._insights: dict[tuple[int, int], Insight] = {}

@@ -27,7 +27,7 @@ def duration(size: Floats, pace: Floats, idle_speed: Floats, human: Bools) -> Fl
     return np.minimum(seconds * np.where(human, 1.8, 1.0), LONGEST)
 
 
-def progress(share: Floats, size: Floats, human: Bools) -> Floats:
+def progress(share: Floats, size: Floats | float, human: Bools | bool) -> Floats:
     """How much of a turn is done after `share` of its duration."""
     share = clamp(share, 0.0, 1.0)
     slow = 0.18 + 0.25 * np.minimum(size, 0.7)

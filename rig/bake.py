@@ -18,7 +18,7 @@ from ..scene.clock import Clock
 from . import curves, layer, morphs, rotations, takeover, thinning
 
 # Errors add up along the chain, so each role gets a part of the tolerance.
-TOLERANCE_SHARES = {"chest": 0.17, "neck": 0.18, "head": 0.25, "eye": 0.4, "arm": 0.5, "lid": 1.0}
+TOLERANCE_SHARES = {"chest": 0.17, "neck": 0.18, "head": 0.25, "eye": 0.4, "arm": 0.5, "lid": 0.4}
 EXACT = np.radians(0.005)
 
 

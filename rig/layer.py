@@ -4,7 +4,7 @@ The constraint is first on its bone and adds in local space, just as a key would
 constraints see the same pose live and baked, and their channels are never written to.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
@@ -20,7 +20,9 @@ from ..scene.characters import Character
 from ..scene.clock import Clock
 from . import curves, rotations
 
-MARK = "visual_attention_layer"  # A custom property on what is generated here.
+MARK = (
+    "visual_attention_layer"  # A custom property on the action, which says what it was built for.
+)
 
 
 def shifting_roles(character: Character) -> set[str]:
@@ -60,7 +62,9 @@ def intact(armature: Object, character: Character, clock: Clock) -> Any:
         return None
     drivers = armature.animation_data.drivers if armature.animation_data else None
     timed = all(
-        layer.target or (drivers and drivers.find(layer.path_from_id("eval_time")))
+        drivers and drivers.find(layer.path_from_id("eval_time"))
+        if layer.use_eval_time
+        else layer.target
         for layer in layers
     )
     own = (
@@ -118,6 +122,8 @@ def _build(armature: Object, character: Character, clock: Clock) -> Any:
         curves.append(curve, frames, np.full(clock.frames, float(rest)))
     # An override does not save drivers of its own, so there an empty tells the time.
     timer = _timer(clock) if armature.override_library else None
+    if timer:
+        action["timer"] = timer  # A constraint alone does not count as a user, or get it saved.
     layers = [_attach(armature, bone, clock, timer) for bone in character.joints.values()]
     for layer in layers:
         actions.play(layer, action, slot)
@@ -142,7 +148,6 @@ def _attach(armature: Object, bone: str, clock: Clock, timer: Object | None) -> 
 
 def _timer(clock: Clock) -> Object:
     timer = bpy.data.objects.new(f"{LAYER_NAME} Time", None)
-    timer[MARK] = True
     _drive(timer.driver_add("location", 0), _progress(clock))
     return timer
 
@@ -154,11 +159,11 @@ def _drive(curve: Any, expression: str) -> None:
 
 
 def remove(armature: Object) -> None:
-    generated: set[Action | Object] = set()
+    generated: set[Action] = set()
     for bone in armature.pose.bones:
         layer: Any = bone.constraints.get(LAYER_NAME)
         if layer and layer.type == "ACTION":
-            generated |= {each for each in (layer.action, layer.target) if each and MARK in each}
+            generated.add(layer.action)
             if armature.override_library and layer.is_override_data:
                 # It is the linked file's, and would come back on reopening: empty it instead.
                 layer.action = layer.target = None
@@ -167,11 +172,15 @@ def remove(armature: Object) -> None:
                 bone.constraints.remove(layer)
     if generated:
         actions.tidy(armature)
-        bpy.data.batch_remove([each for each in generated if not each.users and not each.library])
+        _discard(filter(None, generated))
+
+
+def _discard(layers: Iterable[Action]) -> None:
+    unused = [each for each in layers if not each.users and MARK in each and not each.library]
+    if unused:
+        bpy.data.batch_remove([*unused, *filter(None, (each.get("timer") for each in unused))])
 
 
 def sweep() -> None:
     """Delete the layers of armatures that have been deleted."""
-    for blocks in (bpy.data.actions, bpy.data.objects):
-        for block in [each for each in blocks if not each.users and MARK in each]:
-            blocks.remove(block)  # pyright: ignore[reportArgumentType]
+    _discard(bpy.data.actions)

@@ -14,12 +14,18 @@ def slot_of(player: Any) -> Any:
     return player.action_slot if HAS_SLOTS else None
 
 
-def slot_name(player: Any) -> str:
-    return slot.identifier if (slot := slot_of(player)) else ""
+def slot_name(player: Any) -> str | None:
+    """Empty for no slot, and None before there were slots."""
+    if not HAS_SLOTS:
+        return None
+    return player.action_slot.identifier if player.action_slot else ""
 
 
-def find_slot(action: Any, name: str) -> Any:
-    return action.slots.get(name) if HAS_SLOTS else None
+def find_slot(action: Any, name: str | None) -> Any:
+    """An action from an older Blender, or whose slot has been renamed, gives its only one."""
+    if not HAS_SLOTS or name == "":
+        return None
+    return action.slots.get(name or "") or (action.slots[0] if len(action.slots) == 1 else None)
 
 
 def add_slot(action: Any, owner: ID) -> Any:

@@ -1,6 +1,7 @@
 """What has been edited, as told by the dependency graph, and which samples that puts in doubt."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from bpy.types import Depsgraph, Object, Scene
 
@@ -25,7 +26,7 @@ class Edits:
 
     def note(self, depsgraph: Depsgraph) -> None:
         self.any = True
-        updated = depsgraph.id_type_updated
+        updated: Any = depsgraph.id_type_updated
         for update in depsgraph.updates:
             block = update.id.original
             # Adding any object lists others too, but with neither flag.

@@ -8,7 +8,7 @@ import numpy as np
 from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
-from ..engine.arrays import Bools, Floats, Ints, length
+from ..engine.arrays import Bools, Floats, Ints, clamp, length
 from ..engine.geometry import inverted, rotate, transform
 from . import settings
 from .census import Census
@@ -62,80 +62,84 @@ class Occlusion:
         read_trees: Callable[[Sequence[Object]], None],
     ) -> None:
         """`members` are each target's own objects. `read_trees` adds to `trees`, by session_uid."""
-        self._blockers, self._sampler, self._trees, self._read = (
-            blockers,
-            sampler,
-            trees,
-            read_trees,
-        )
+        self._blockers, self._sampler = blockers, sampler
+        self._trees, self._read_trees = trees, read_trees
         columns = {blocker.place.uid: column for column, blocker in enumerate(blockers)}
         self._own = [{columns.get(obj.session_uid) for obj in own} for own in members]
-        self._moving = [
-            column
-            for column, blocker in enumerate(blockers)
-            if blocker.place.varies or isinstance(blocker.hidden, Value)
-        ]
-        first = slice(1)
-        self._bounds = np.array([sampler.rows(b.bounds, first).reshape(2, 3) for b in blockers])
-        self._matrices = np.array([sampler.rows(b.place, first).reshape(4, 4) for b in blockers])
-        self._shown = np.ones(len(blockers), bool)
-        self._frame = -1
+        self._bounds = np.array([sampler.rows(b.bounds, slice(1)).reshape(2, 3) for b in blockers])
+        self._first = np.array([sampler.rows(b.place, slice(1)).reshape(4, 4) for b in blockers])
+        self._frames = range(0)
 
-    def _go_to(self, frame: int) -> None:
-        if frame == self._frame or (self._frame >= 0 and not self._moving):
-            return
-        self._frame, at = frame, slice(frame, frame + 1)
-        for column in self._moving:
-            blocker = self._blockers[column]
-            self._matrices[column] = self._sampler.rows(blocker.place, at).reshape(4, 4)
-            self._shown[column] = self._sampler.signal(blocker.hidden, at) < 0.5
+    def _load(self, frame: int) -> None:
+        """Place the blockers, for a run of frames from this one."""
+        count = max(min(TESTS_AT_ONCE // len(self._blockers), 256), 1)
+        self._frames = range(frame, min(frame + count, self._sampler.fresh))
+        at = slice(self._frames.start, self._frames.stop)
+        self._matrices = np.tile(self._first, (len(self._frames), 1, 1, 1))
+        shown = np.ones(self._matrices.shape[:2], bool)
+        for column, blocker in enumerate(self._blockers):
+            if blocker.place.varies or isinstance(blocker.hidden, Value):
+                self._matrices[:, column] = self._sampler.rows(blocker.place, at).reshape(-1, 4, 4)
+                shown[:, column] = self._sampler.signal(blocker.hidden, at) < 0.5
         self._centres = transform(self._matrices, self._bounds.mean(axis=1))
         half = (self._bounds[:, 1] - self._bounds[:, 0]) / 2
-        self._radii = length(rotate(np.abs(self._matrices), half))
-        self._inverses = inverted(self._matrices)
+        self._radii_squared = np.where(shown, length(rotate(np.abs(self._matrices), half)) ** 2, -1)
 
     def blocked(
         self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats
     ) -> Bools:
-        hidden = np.zeros(len(targets), bool)
-        if not len(targets):
-            return hidden
-        self._go_to(frame)
+        if frame not in self._frames:
+            self._load(frame)
+        index = frame - self._frames.start
         at_once = max(TESTS_AT_ONCE // len(self._blockers), 1)
+        hidden = np.zeros(len(targets), bool)
         for first in range(0, len(targets), at_once):
             part = slice(first, first + at_once)
-            hidden[part] = self._hits(targets[part], eyes[part], points[part])
-        for index in np.flatnonzero(hidden):
-            peeks = transform(boxes[index], PEEKS)
-            same = np.full(len(peeks), index)
-            hidden[index] = self._hits(targets[same], eyes[same], peeks).all()
+            hidden[part] = self._hits(index, targets[part], eyes[part], points[part])
+            if len(rows := first + hidden[part].nonzero()[0]):
+                peeks = transform(boxes[rows, None], PEEKS).reshape(-1, 3)
+                each = rows.repeat(len(PEEKS))
+                hits = self._hits(index, targets[each], eyes[each], peeks)
+                hidden[rows] = hits.reshape(len(rows), -1).all(axis=1)
         return hidden
 
-    def _hits(self, targets: Ints, starts: Floats, ends: Floats) -> Bools:
+    def _hits(self, index: int, targets: Ints, starts: Floats, ends: Floats) -> Bools:
         hits = np.zeros(len(starts), bool)
         rays = (ends - starts) * SHORT
-        to_centre = self._centres - starts[:, None]
-        along = (to_centre @ rays[:, :, None])[..., 0] / (length(rays)[:, None] ** 2 + 1e-30)
-        nearest = length(to_centre - along.clip(0, 1)[..., None] * rays[:, None])
-        near = np.argwhere((nearest <= self._radii) & self._shown).tolist()
-        pairs = [(row, column) for row, column in near if column not in self._own[targets[row]]]
-        if not pairs:
+        # From each segment to the centre of each blocker, squared and multiplied out.
+        centres = self._centres[index] - starts[0]
+        near = starts - starts[0]
+        reach = (rays * rays).sum(axis=1)[:, None] + 1e-30
+        along = rays @ centres.T - (rays * near).sum(axis=1)[:, None]
+        share = clamp(along / reach, 0.0, 1.0)
+        gap = (
+            (near * near).sum(axis=1)[:, None]
+            - 2 * near @ centres.T
+            + (centres * centres).sum(axis=1)
+        )
+        gap += share * (share * reach - 2 * along)
+        rows, columns = (gap <= self._radii_squared[index]).nonzero()
+        owners = zip(targets[rows].tolist(), columns.tolist(), strict=True)
+        others = [column not in self._own[target] for target, column in owners]
+        if not any(others):
             return hits
-        rows, columns = np.array(pairs).T
-        inverses = self._inverses[columns]
-        origins = rotate(inverses, starts[rows] - self._matrices[columns, :3, 3])
+
+        rows, columns = rows[others], columns[others]
+        matrices = self._matrices[index, columns]
+        inverses = inverted(matrices)
+        origins = rotate(inverses, starts[rows] - matrices[:, :3, 3])
         rays = rotate(inverses, rays[rows])
         walls = (self._bounds[columns] - origins[:, None]) / (rays + 1e-30)[:, None]
         enter, leave = walls.min(axis=1).max(axis=1), walls.max(axis=1).min(axis=1)
-        met = np.flatnonzero((enter <= leave + 1e-9) & (enter < 1) & (leave > 0) & rays.any(axis=1))
+        met = (enter <= leave + 1e-9) & (enter < 1) & (leave > 0) & rays.any(axis=1)
         places = [self._blockers[column].place for column in columns[met]]
         if unread := {place.obj for place in places if place.uid not in self._trees}:
-            self._read(list(unread))
-        for index, place in zip(met, places, strict=True):
-            if not hits[rows[index]]:
-                ray = rays[index]
-                found = self._trees[place.uid].ray_cast(origins[index], ray, float(length(ray)))
-                hits[rows[index]] = found[0] is not None
+            self._read_trees(list(unread))
+        casts = (each[met].tolist() for each in (rows, origins, rays, length(rays)))
+        for place, row, origin, ray, distance in zip(places, *casts, strict=True):
+            hits[row] = (
+                hits[row] or self._trees[place.uid].ray_cast(origin, ray, distance)[0] is not None
+            )
         return hits
 
 

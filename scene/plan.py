@@ -184,7 +184,7 @@ def _is_worn(mesh: Any, wearer: Character) -> bool:
         return True
     while mesh.parent and mesh.parent != wearer.obj:
         mesh = mesh.parent
-    bones = wearer.obj.pose.bones
+    bones: Any = wearer.obj.pose.bones
     head, holder = bones[wearer.figure.body.head], bones.get(mesh.parent_bone)
     if mesh.parent_type != "BONE" or not holder:
         return False
@@ -193,7 +193,8 @@ def _is_worn(mesh: Any, wearer: Character) -> bool:
 
 def _cameras(scene: Scene, here: Census) -> list[tuple[float, Place]]:
     markers = [m for m in scene.timeline_markers if m.camera and not m.camera.hide_render]
-    cuts = [(float(m.frame), m.camera) for m in sorted(markers, key=lambda marker: marker.frame)]
+    markers.sort(key=lambda marker: marker.frame)
+    cuts: list[tuple[float, Any]] = [(marker.frame, marker.camera) for marker in markers]
     if not cuts and scene.camera:
         cuts = [(0.0, scene.camera)]
     return [(frame, here.place(camera)) for frame, camera in cuts]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -36,7 +35,12 @@ class Place(Probe):
     """The world matrix."""
 
     def prepare(self, stage: Stage, images: ImageCache) -> tuple[Object, Reader]:
-        return stage.want_place(self.obj), lambda obj: list(chain(*obj.matrix_world))
+        return stage.want_place(self.obj), lambda obj: _flat(obj.matrix_world)
+
+
+def _flat(matrix: Any) -> tuple[float, ...]:
+    x, y, z, w = matrix.copy()[:]
+    return x[:] + y[:] + z[:] + w[:]
 
 
 @dataclass(frozen=True)
@@ -91,9 +95,9 @@ def _corners(obj: Any) -> Floats:
         obj.to_mesh_clear()
         return points
     if obj.type == "EMPTY":
-        return np.outer((-1, 1), np.full(3, obj.empty_display_size))
+        return np.outer((-1.0, 1.0), np.full(3, obj.empty_display_size))
     if obj.type in {"LIGHT", "CAMERA", "SPEAKER"}:
-        return np.outer((-1, 1), np.full(3, LIGHT_RADIUS))
+        return np.outer((-1.0, 1.0), np.full(3, LIGHT_RADIUS))
     return np.array(obj.bound_box)
 
 

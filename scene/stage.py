@@ -11,7 +11,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import ID, Depsgraph, Object, Scene
+from bpy.types import ID, Object, Scene
 
 from ..anatomy import LAYER_NAME
 from ..engine.arrays import Floats
@@ -28,7 +28,7 @@ class Cast:
     family: Family
     layered: Sequence[tuple[Object, Sequence[str]]]  # Bones whose gaze layer is to be muted.
     # Objects to be replaced by a copy, with what to do to the copy.
-    doubles: Mapping[Object, Callable[[Object], None]] = field(default_factory=dict)
+    doubles: Mapping[Object, Callable[[Object], object]] = field(default_factory=dict)
 
 
 class Stage:
@@ -75,7 +75,7 @@ class Stage:
         self._scene.frame_set(frame)
 
     @property
-    def depsgraph(self) -> Depsgraph:
+    def depsgraph(self) -> Any:
         return self._scene.view_layers[0].depsgraph
 
     def evaluated(self, obj: Object) -> Any:

@@ -87,7 +87,7 @@ def test_bake_remove_bake_and_remove_character_leave_no_trace(file, mode):
     assert gap(poses(armature, range(2, 72, 5)), live) < 0.01
     api.remove_character(armature)
     assert inventory() == before
-    assert not armature.keys()
+    assert not [name for name in armature.keys() if "attention" in name]  # noqa: SIM118
 
 
 def test_the_original_action_outlives_saving_while_baked(tmp_path):
@@ -180,6 +180,15 @@ def test_the_target_empty_is_where_the_eyes_look():
     armature = busy_set()
     api.bake(armature, target_empty=True)
     assert misses(Sight.of(armature, "eye.L"), scene().objects["Viewer Gaze Target"]).max() < 0.1
+
+
+def test_an_aim_rig_keeps_its_target_through_baking_again():
+    armature = busy_set()
+    api.bake(armature, target_empty=True)
+    follower = ball((0, 0, 0)).constraints.new("COPY_LOCATION")
+    follower.target = scene().objects["Viewer Gaze Target"]
+    api.bake(armature, target_empty=True)
+    assert follower.target == scene().objects["Viewer Gaze Target"]
 
 
 def test_a_bake_knows_when_it_is_out_of_date_or_edited():

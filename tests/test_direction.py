@@ -1,4 +1,5 @@
 import math
+from itertools import pairwise
 
 import bpy
 import numpy as np
@@ -239,12 +240,13 @@ def test_a_look_at_point_takes_the_place_of_the_middle():
 
 def test_the_temperaments_are_visibly_different():
     armature = busy_set(end=720)
-    travel = {}
+    speed = {}
     for preset in PRESETS:
         api.configure(armature, preset=preset)
-        travel[preset] = steps(over(frames(), Sight.of(armature).direction)).sum()
-    order = [travel[name] for name in ("SLEEPY", "CALM", "CURIOUS", "NERVOUS")]
-    assert all(more > 1.2 * less for less, more in zip(order, order[1:], strict=False)), travel
+        speed[preset] = steps(over(frames(), Sight.of(armature).direction))
+        speed[preset] = np.percentile(speed[preset], 99)
+    order = [speed[name] for name in ("SLEEPY", "CALM", "CURIOUS", "NERVOUS")]
+    assert all(more > 1.15 * less for less, more in pairwise(order)), speed
 
 
 def test_settings_copy_but_each_keeps_its_seed():

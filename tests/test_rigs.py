@@ -31,6 +31,7 @@ from watching import (
     reopen,
     scene,
     story,
+    switched_off,
     viewer,
 )
 
@@ -220,6 +221,10 @@ def test_a_library_override_takes_cues_and_a_bake_through_saving(tmp_path, set_u
         reopen(tmp_path)
         assert len(hero().attention.cues) == 1
         assert gap(poses(hero()), live) < 0.05
+        with switched_off():
+            bpy.ops.wm.revert_mainfile()
+            assert gap(poses(hero()), live) < 0.05
+        bpy.ops.wm.revert_mainfile()
         assert all(len(bone.constraints) <= 1 for bone in hero().pose.bones)
 
 
@@ -230,7 +235,7 @@ def test_an_appended_or_renamed_character_has_its_own_gaze(tmp_path):
     assert gap(poses(armature), before) < 0.01
     path = str(tmp_path / "cast.blend")
     bpy.data.libraries.write(path, {armature})
-    with bpy.data.libraries.load(path) as (listed, appended):
+    with bpy.data.libraries.load(path) as (_, appended):
         appended.objects = [armature.name]
     scene().collection.objects.link(twin := appended.objects[0])
     assert gap(poses(twin), before) > 3

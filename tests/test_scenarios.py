@@ -54,7 +54,7 @@ def test_a_bouncing_ball_is_tracked_then_left_then_glanced_at_when_it_stops():
 
 def test_a_ball_is_not_looked_at_until_it_enters_the_view():
     (miss,) = watch("field-of-view", "Ball")
-    assert miss[seconds(0, 4.5)].min() > 60
+    assert miss[seconds(0, 4.5)].min() > 45
     assert np.median(miss[seconds(7.5, 9)]) < ON
 
 

@@ -1,5 +1,6 @@
 """Small sets, and gaze as it is measured on Blender's evaluated pose."""
 
+from contextlib import contextmanager
 from dataclasses import dataclass
 from math import cos, degrees, radians, sin
 
@@ -7,6 +8,7 @@ import bpy
 import numpy as np
 from mathutils import Vector
 
+import visual_attention
 from support import import_rig
 from visual_attention import api
 from visual_attention.demos import materials, stage
@@ -192,14 +194,23 @@ def reopen(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=path, use_scripts=False)
 
 
+@contextmanager
+def switched_off():
+    visual_attention.unregister()
+    try:
+        yield
+    finally:
+        visual_attention.register()
+
+
 def curves_in(action):
-    slots = getattr(action, "slots", [None])
+    def keys(curve):
+        for point in curve.keyframe_points:
+            yield (*point.co, *point.handle_left, *point.handle_right, point.interpolation)
+
     return [
-        (curve.data_path, curve.array_index, len(curve.modifiers))
-        + tuple(
-            (*p.co, *p.handle_left, *p.handle_right, p.interpolation) for p in curve.keyframe_points
-        )
-        for slot in slots
+        (curve.data_path, curve.array_index, len(curve.modifiers), *keys(curve))
+        for slot in getattr(action, "slots", [None])
         for curve in actions.curves(action, slot)
     ]
 
