@@ -1,42 +1,48 @@
-"""The `visual-attention` command, which Blender also runs as `--command visual_attention`."""
+"""The `visual-attention` command, which Blender also runs as `--command visual_attention`.
+
+Imports wait until standard output is taken over, because loading `bpy` may print.
+"""
 
 import sys
 from collections.abc import Sequence
+from contextlib import redirect_stdout
 
-import bpy
-
-from .. import api
 from .. import register as register_add_on
-from . import arguments, console
+from .console import take_over
 
 _handles = []
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Run one command and return its exit code. It keeps the process's standard output."""
-    try:
-        options = arguments.parse(sys.argv[1:] if argv is None else argv)
-    except api.AttentionError as error:
-        return _fail(error, 2)
-    try:
-        with console.take_over(options.verbose) as streams:
+    with take_over() as console:
+        from .. import api
+        from . import arguments
+
+        try:
+            with redirect_stdout(console.results):  # For --help.
+                options = arguments.parse(sys.argv[1:] if argv is None else argv)
+        except api.AttentionError as error:
+            return console.fail(error, 2)
+        if options.verbose:
+            console.show_blender()
+        try:
             register_add_on()
-            options.run(options, streams)
-    except (api.AttentionError, OSError) as error:
-        return _fail(error, 1)
-    except KeyboardInterrupt:
-        return _fail("Interrupted.", 130)
+            options.run(options, console)
+        except (api.AttentionError, OSError) as error:
+            return console.fail(error, 1)
+        except KeyboardInterrupt:
+            return console.fail("Interrupted.", 130)
     return 0
 
 
-def _fail(reason: object, code: int) -> int:
-    print("visual-attention: error:", *str(reason).splitlines(), file=sys.stderr)
-    return code
-
-
 def register() -> None:
+    import bpy
+
     _handles.append(bpy.utils.register_cli_command("visual_attention", main))
 
 
 def unregister() -> None:
+    import bpy
+
     bpy.utils.unregister_cli_command(_handles.pop())

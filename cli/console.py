@@ -25,6 +25,13 @@ class Console:
     def warn(self, text: str) -> None:
         self.say(f"Warning: {text}")
 
+    def fail(self, reason: object, code: int) -> int:
+        self.say(" ".join(["visual-attention: error:", *str(reason).splitlines()]))
+        return code
+
+    def show_blender(self) -> None:
+        _send_output_to(self.messages)
+
     def follow(self, label: str, work: Iterable[float]) -> None:
         """Run the work, with a line for each tenth: farms keep logs, and have no terminal."""
         shown = -1
@@ -36,8 +43,8 @@ class Console:
 
 
 @contextmanager
-def take_over(verbose: bool) -> Iterator[Console]:
-    """Drop Blender's output, or with `verbose` send it to standard error.
+def take_over() -> Iterator[Console]:
+    """Drop Blender's output.
 
     Blender prints from C too, so the descriptors themselves are moved. Standard output is never
     given back, because C flushes its buffer only when the process ends.
@@ -47,10 +54,14 @@ def take_over(verbose: bool) -> Iterator[Console]:
         os.fdopen(os.dup(_STDERR), "w", errors="backslashreplace") as messages,
         Path(os.devnull).open("w") as nowhere,
     ):
-        for descriptor in (_STDOUT, _STDERR):
-            os.dup2((messages if verbose else nowhere).fileno(), descriptor)
+        _send_output_to(nowhere)
         try:
             yield Console(results, messages)
         finally:
             sys.stderr.flush()
             os.dup2(messages.fileno(), _STDERR)
+
+
+def _send_output_to(stream: TextIO) -> None:
+    for descriptor in (_STDOUT, _STDERR):
+        os.dup2(stream.fileno(), descriptor)

@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import bpy
 import pytest
@@ -56,7 +57,10 @@ def test_a_demo_is_saved_baked_on_its_own_scene_with_a_preview(tmp_path):
 
 @needs_wheel
 @pytest.mark.parametrize("flags", [[], ["--verbose"]])
-def test_looks_prints_only_json_although_the_importer_chatters(flags):
+def test_looks_prints_only_json_although_the_importer_chatters(monkeypatch, flags):
+    # With this set, as it is in studios, Blender prints as soon as it is loaded.
+    config = Path(bpy.utils.system_resource("DATAFILES"), "colormanagement/config.ocio")
+    monkeypatch.setenv("OCIO", str(config))
     done = visual_attention("looks", shared("rigs/fox.glb"), *flags)
     report = json.loads(done.stdout)
     (fox,) = report["characters"]
@@ -76,6 +80,11 @@ def test_a_damaged_file_gives_one_line_and_no_output(shot, tmp_path, suffix):
     assert (done.returncode, done.stdout) == (1, "")
     assert "damaged;" in line
     assert not (tmp_path / "out.glb").exists()
+
+
+@needs_wheel
+def test_help_is_on_standard_output_and_says_what_is_tagged_by_default():
+    assert "every visible object" in " ".join(visual_attention("bake", "--help").stdout.split())
 
 
 @needs_wheel
