@@ -282,7 +282,7 @@ def _work_a_slice() -> float | None:
 def _advance(scene: Scene) -> bool:
     """Returns whether there is more to do."""
     _evaluate(scene)
-    job = _state.job
+    job, shown = _state.job, False
     with suppress(AttentionError), working(scene) as track:
         shown, everything = track.covers(_needed(track)), track.plan.clock.frames
         job = job or track.advance(everything if shown else _needed(track), SLICE)
@@ -291,11 +291,18 @@ def _advance(scene: Scene) -> bool:
             if time.perf_counter() > deadline:
                 _state.job = job
                 break
-    for window in bpy.data.window_managers[0].windows:
-        for area in window.screen.areas:
-            area.tag_redraw()
+    _redraw(only_progress=shown and _state.job is not None)
     track = _state.track
     return bool(track and not track.covers(track.plan.clock.frames))
+
+
+def _redraw(only_progress: bool) -> None:
+    """Drawing a heavy scene between slices would take longer than the work itself."""
+    for window in bpy.data.window_managers[0].windows:
+        for area in window.screen.areas:
+            for region in area.regions if area.type in {"VIEW_3D", "DOPESHEET_EDITOR"} else ():
+                if not (only_progress and area.type == "VIEW_3D" and region.type == "WINDOW"):
+                    region.tag_redraw()
 
 
 _HANDLERS = (

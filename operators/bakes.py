@@ -15,7 +15,7 @@ from . import selection
 from .base import POSABLE, DiscardsBake, redraw
 from .selection import Context
 
-SLICE = 0.1  # Seconds of baking between redraws.
+SLICE = 0.25  # Seconds of baking between redraws.
 
 
 class BakeOptions:

@@ -69,8 +69,8 @@ class SavePreset(AddPresetBase, Command):  # pyright: ignore[reportIncompatibleV
     needs = (CHARACTER,)
     preset_menu = MENU
     preset_subdir = FOLDER
-    preset_defines = ["character = bpy.context.object.attention"]
-    preset_values = [f"character.{name}" for name in PRESET_SETTINGS]
+    # Whole paths, because `preset_defines` fails in a Blender 4 that is built with Python 3.13.
+    preset_values = [f"bpy.context.object.attention.{name}" for name in PRESET_SETTINGS]
 
     def execute(self, context: Context) -> Any:
         with context.temp_override(object=selection.character(context)):

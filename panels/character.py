@@ -26,7 +26,7 @@ class CharacterPanel(Sidebar):
         # In the header, so that nothing moves under the mouse when work starts or ends.
         row = self.layout.row()
         if (done := live.progress()) is not None:
-            row.progress(factor=done, type="RING", text=f"{done:.0%}")
+            row.label(text=f"Thinking {done:.0%}")
         row.operator("attention.refresh", text="", icon="FILE_REFRESH", emboss=False)
 
     def draw(self, context: Context) -> None:

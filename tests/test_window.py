@@ -7,7 +7,7 @@ from window.launching import HERE, launch
 
 from support import shared
 
-pytestmark = [pytest.mark.window, pytest.mark.xdist_group("window")]
+pytestmark = pytest.mark.window
 
 SAME, CLEARLY = 0.1, 30  # Degrees that the head has turned.
 

@@ -15,6 +15,7 @@ from . import pen, readings
 
 NEAR = 0.3  # In heights: a small copy of the field's rim, since the far one is seldom on screen.
 STEP = radians(6)
+MOST_FIELDS = 6  # More are a blue thicket, and slow to draw.
 
 
 def is_shown(context: Context) -> bool:
@@ -65,8 +66,8 @@ def draw() -> None:
         return
     shown = settings.scene_settings(context.scene)
     edges, to_targets, gazes = [], [], []
-    for rig, body in _drawn(context):
-        if shown.show_view:
+    for count, (rig, body) in enumerate(_drawn(context)):
+        if shown.show_view and count < MOST_FIELDS:
             edges += view_edges(rig, body)
         if aim := readings.aim(context.scene, rig):
             eyes = rig.matrix_world @ rig.pose.bones[body.head].matrix @ Vector(body.eye_point)
@@ -74,5 +75,5 @@ def draw() -> None:
             gazes += (eyes, aim[1]) * shown.show_gaze_line
     pen.lines(edges, pen.BLUE, 1.5)
     # The red line is the wider, so that both show while the gaze is on its target.
-    pen.lines(to_targets, pen.RED, 3.5)
-    pen.lines(gazes, pen.GREEN, 1.5)
+    pen.lines(to_targets, pen.RED, 5)
+    pen.lines(gazes, pen.GREEN, 2)

@@ -19,7 +19,7 @@ GREEN: Color = (0.15, 0.95, 0.25, 1.0)
 BLUE: Color = (0.15, 0.45, 1.0, 0.9)
 GOLD: Color = (1.0, 0.8, 0.2, 1.0)
 WHITE: Color = (1.0, 1.0, 1.0, 1.0)
-SHADE: Color = (0.0, 0.0, 0.0, 0.5)
+SHADE: Color = (0.0, 0.0, 0.0, 0.7)
 FONT = 0
 
 
