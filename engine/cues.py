@@ -1,4 +1,7 @@
-"""Cues as a timetable. A new kind of cue gets its behaviour here and in `mind`.
+"""Cues as a timetable.
+
+A new kind of cue is an item of `CueSettings.kind` and a member of `CueKind`, under one name. If it
+bars targets, it acts here, as IGNORE does; if it aims the gaze, in `Mind._obey`.
 
 Where cues overlap, the one that starts later wins, or else the one lower in the list; when it
 ends, the other resumes. An ignore cue is no rival: it only keeps its target out of the choice.

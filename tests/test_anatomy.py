@@ -4,9 +4,9 @@ from math import degrees, tau
 
 import bpy
 import pytest
-import skeletons
 from mathutils import Euler, Matrix, Vector
 
+import skeletons
 from support import RIG_FILES, import_rig
 from visual_attention import anatomy
 from visual_attention.errors import AttentionError

@@ -43,7 +43,7 @@ def test_a_dialogue_takes_notes_and_keeps_its_approved_frames():
     ben, _ = play_body_action("mannequiny.glb")
     ada.name, ben.name = "Ada", "Ben"
     ben.location, ben.rotation_mode, ben.rotation_euler = (0, -1.8, 0), "XYZ", (0, 0, math.pi)
-    scene().frame_start, scene().frame_end = 1, 200
+    scene().frame_start, scene().frame_end = 1, 400
     cup = ball((0.5, -0.8, 1.1), "Cup", 0.05)
     bpy.ops.object.camera_add(location=(-2, -2, 1.6))
     camera = scene().camera = bpy.context.object

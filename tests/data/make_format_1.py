@@ -14,8 +14,9 @@ from visual_attention.scene import characters, settings
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))
-import skeletons  # noqa: E402
 from test_saved_files import stored_values  # noqa: E402
+
+import skeletons  # noqa: E402
 from watching import around, empty, key, poses, scene  # noqa: E402
 
 
