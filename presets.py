@@ -1,4 +1,4 @@
-"""The built-in presets. Each lists how it differs from the settings' defaults, which are NATURAL."""
+"""The built-in presets: how each differs from the settings' defaults, which are NATURAL."""
 
 from math import radians
 

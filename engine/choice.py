@@ -13,7 +13,7 @@ from .shot import NOTHING, TICK, Traits
 RIVAL_MARGIN = np.log(1.2)
 DULL = 0.3  # Below this salience, place counts for more than rank.
 SWEEP_PULL = 2.5  # The logarithm of salience that one radian of turning costs.
-FOLLOW_THROUGH = 0.9  # Seconds for which a target is kept while it is behind something.
+FOLLOW_THROUGH = 1.0  # Seconds for which a target is kept while it is behind something.
 RAY_TICKS = 3  # A sight line that has been tested is trusted this long.
 
 
@@ -44,7 +44,8 @@ class Awareness:
         """What has been wanted for the reaction time. Starting to move starts the clock again."""
         self.noticed = (self.noticed * (self.moving | ~moving) + TICK) * wanted
         self.moving = moving
-        return self.noticed > traits.reaction_time[:, None] + TICK / 2
+        # Waiting for a tick, and then acting on it, already take one tick on average.
+        return self.noticed > np.maximum(traits.reaction_time[:, None] - TICK / 2, 0)
 
 
 def scores(

@@ -117,9 +117,8 @@ def _speeds(window: Window, times: Floats) -> Floats:
 def in_view(percepts: Percepts, tick: int, head: Floats, traits: Traits) -> Bools:
     """(C, T): whether any part of the bounds is in the field of view."""
     (cy, cp), (sy, sp) = np.cos(head.T), np.sin(head.T)
-    to_head = np.array([[cp * cy, -sy, -sp * cy], [cp * sy, cy, -sp * sy], [sp, 0 * sp, cp]])
-    to_head = to_head.transpose(2, 0, 1)
-    half = np.array([traits.fov_horizontal, traits.fov_vertical]).T[:, None] / 2
+    axes = (cp * cy, -sy, -sp * cy, cp * sy, cy, -sp * sy, sp, 0 * sp, cp)
+    to_head, half = np.concatenate(axes).reshape(3, 3, -1).transpose(2, 0, 1), traits.half_view
     past_edge = np.abs(angles_of(percepts.offset[tick] @ to_head)) - half
     past_edge = np.maximum(past_edge[..., 0], past_edge[..., 1])
     seen = past_edge <= percepts.radius[tick]

@@ -11,7 +11,7 @@ import numpy as np
 from . import chance
 from .arrays import Bools, Floats, Ints, sample
 
-TICK = 1 / 12  # Seconds between choices. Motion is a function of time, and has no step.
+TICK = 0.1  # Seconds between choices. Motion is a function of time, and has no step.
 FORESIGHT = 1.3  # No choice or pose depends on the scene more than these seconds ahead,
 HINDSIGHT = 5.0  # and no pose on a choice older than this.
 
@@ -77,6 +77,11 @@ class Traits:
 
     def only(self, rows: Ints) -> Self:
         return replace(self, **{f.name: getattr(self, f.name)[rows] for f in fields(self)})
+
+    @cached_property
+    def half_view(self) -> Floats:
+        """(C, 1, 2)"""
+        return np.stack([self.fov_horizontal, self.fov_vertical], axis=1)[:, None] / 2
 
     @cached_property
     def phase(self) -> Floats:

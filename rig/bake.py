@@ -12,6 +12,7 @@ from bpy.types import Action, Object, Scene
 from ..engine import geometry as geo
 from ..engine.arrays import Floats
 from ..engine.posing import Channels
+from ..errors import AttentionError
 from ..scene import actions, settings, shape_keys
 from ..scene.characters import Character
 from ..scene.clock import Clock
@@ -54,6 +55,7 @@ def bake(
     inside[options.frames] = 1
     channels = {role: values * inside for role, values in channels.items()}
     keys = list(_bone_keys(character, channels, bases, options.tolerance))
+    _refuse_driven(armature, keys)
     takeover.begin(armature, [each.path for each in keys])
     frames = morphs.action_frames(clock, clock.frames)
     if options.as_strip or not takeover.replaces(armature):
@@ -76,6 +78,17 @@ def bake(
         _write(action, slot, each, frames, options.frames)
     action.update_tag()
     _bake_shape_keys(character, channels, clock, options, None if options.as_strip else action)
+
+
+def _refuse_driven(armature: Object, keys: Sequence[Keys]) -> None:
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    driven = {curve.data_path for curve in drivers if not curve.mute}
+    for each in keys:
+        if each.path in driven:
+            raise AttentionError(
+                f"Bone '{each.group}' of '{armature.name}' has a driver, which would hide its keys. "
+                "Choose the control that drives it under Rig, or leave that bone out."
+            )
 
 
 def _bone_keys(
@@ -144,6 +157,8 @@ def _write(action: Action, slot: Any, keys: Keys, frames: Floats, baked: slice) 
             for modifier in list(curve.modifiers):
                 curve.modifiers.remove(modifier)
             curve.mute = False
+            if curve.group and curve.group.mute:
+                curve.group = None
             curves.clear_between(curve, frames[0], frames[-1])
         else:
             curve = actions.add_curve(action, slot, keys.path, index, keys.group)

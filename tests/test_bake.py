@@ -191,6 +191,16 @@ def test_an_aim_rig_keeps_its_target_through_baking_again():
     assert follower.target == scene().objects["Viewer Gaze Target"]
 
 
+def test_a_driven_bone_is_refused_since_keys_would_not_show():
+    armature = busy_set(end=24)
+    armature.pose.bones["neck"].rotation_mode = "XYZ"
+    armature.pose.bones["neck"].driver_add("rotation_euler", 0)
+    before = inventory()
+    with pytest.raises(api.AttentionError, match="'neck' of 'Viewer' has a driver"):
+        api.bake(armature)
+    assert inventory() == before
+
+
 def test_a_bake_knows_when_it_is_out_of_date_or_edited():
     armature = busy_set()
     api.bake(armature)

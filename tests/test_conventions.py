@@ -74,9 +74,8 @@ def public_names():
         )
         for place, each in enumerate(parameters):
             if each.kind not in {each.VAR_KEYWORD, each.VAR_POSITIONAL}:
-                names.add(
-                    f"api.{name}({each.name}{'' if each.kind == each.KEYWORD_ONLY else f'@{place}'})"
-                )
+                position = "" if each.kind == each.KEYWORD_ONLY else f"@{place}"
+                names.add(f"api.{name}({each.name}{position})")
     structs = {cls.__name__: cls.bl_rna for cls in settings.CLASSES}
     for name in dir(bpy.ops.attention):
         structs[f"attention.{name}"] = getattr(bpy.ops.attention, name).get_rna_type()
