@@ -18,7 +18,6 @@ from bpy.types import Depsgraph, Scene
 
 from .errors import AttentionError
 from .scene import census
-from .scene.clock import Clock
 from .track import Track, Work
 
 SLICE = 0.04  # Seconds of work between redraws,
@@ -140,7 +139,7 @@ def _caught_up(scene: Scene) -> Track:
         if track is None or track.scene != scene:
             _state.track = None
             _state.track = track = Track(scene)
-        elif track.edits.any or track.plan.clock != Clock.of(scene):
+        elif track.is_behind:
             track.catch_up()
     except AttentionError as error:
         _state.track, _state.refusal = None, str(error)
@@ -195,12 +194,7 @@ def _before_frame(scene: Scene, *_: Any) -> None:
         return
     _evaluate(scene)
     track = _state.track
-    same = (
-        track
-        and track.scene == scene
-        and not track.edits.any
-        and track.plan.clock == Clock.of(scene)
-    )
+    same = track and track.scene == scene and not track.is_behind
     if not (track and same and (track.covers(_needed(track)) or track.all_baked)):
         # Blender is about to evaluate the frame, which takes in our writes.
         show(scene, settle=False)

@@ -12,7 +12,7 @@ from . import baking
 from .engine import performance, thoughts
 from .engine.arrays import Floats, length
 from .engine.perception import AT_THE_EYES, Verdict
-from .engine.shot import TICK, CueKind
+from .engine.shot import NOTHING, TICK, CueKind
 from .engine.thoughts import Reason
 from .errors import Problem
 from .rig import bake, lock, takeover
@@ -183,7 +183,13 @@ def problems(track: Track) -> list[Problem]:
                 f"A constraint or driver keeps the head of '{name}' from turning. Mute or ease it."
             )
             found.append(Problem(message, name))
-        near = length(whole.points[0] - whole.eyes[0, row]) < AT_THE_EYES * whole.metre[0, row]
+        distances = length(whole.points[0] - whole.eyes[0, row])
+        idle = track.timeline.thoughts["target"][: track.timeline.done, row].max() == NOTHING
+        tagged = distances[track.plan.perceives[row]]
+        if len(tagged) and tagged.min() > character.traits["max_distance"] and idle:
+            message = f"All that is tagged is too far for '{name}' to see. Raise its Distance."
+            found.append(Problem(message, name))
+        near = distances < AT_THE_EYES * whole.metre[0, row]
         for column in np.flatnonzero(near & track.plan.perceives[row]):
             other = targets[column].owner.name
             found.append(

@@ -21,6 +21,7 @@ from .engine.shot import NOTHING, Cue, Shot, Traits
 from .engine.timeline import Timeline
 from .rig import correction, layer, lock, morphs, takeover, unkeyed
 from .scene import identity, occlusion, plan, sampler, settings
+from .scene.clock import Clock
 from .scene.edits import Edits
 from .scene.plan import Plan
 from .scene.reel import Reel
@@ -54,6 +55,19 @@ class Track:
         self._occlusion: occlusion.Occlusion | None = None
         self._adopt(self._survey(), None)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether there are edits to take in. Blender announces none to the length of a list."""
+        return (
+            self.edits.any
+            or self.plan.clock != Clock.of(self.scene)
+            or self._list_lengths != self._count_rows()
+        )
+
+    def _count_rows(self) -> list[tuple[int, int]]:
+        stored = (settings.character(each.obj) for each in self.plan.characters)
+        return [(len(each.cues), len(each.shape_keys)) for each in stored]
+
     def catch_up(self) -> None:
         """Take in the edits since the last call."""
         edits, self.edits = self.edits, Edits()
@@ -86,6 +100,9 @@ class Track:
             self.sampler = Sampler(clock.start, samples, _weakly(self._sample_changed))
             self._trees.clear()
         self.sampler.watch(new.probes())
+        if old and old.physics != new.physics:
+            self.sampler.doubt(lambda probe: probe.lineage.needs_scene)
+        self._list_lengths = self._count_rows()
         blocking = {each.place.uid for each in new.blockers}
         self._trees = {uid: tree for uid, tree in self._trees.items() if uid in blocking}
         self.edits.unwatched = new.unwatched
@@ -118,6 +135,7 @@ class Track:
             layer.remove(obj)
             morphs.remove(here.census.bodies.get(obj, ()))
         layer.sweep()
+        morphs.sweep()
 
     def _note_pose(self, armature: Object) -> None:
         if armature not in self._poses and not settings.is_baked(armature):
@@ -157,17 +175,19 @@ class Track:
         self.written = min(self.written, self.solved)
         self.revision += 1
 
-    def _blocked(
-        self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats
-    ) -> Bools:
+    def _blocked(self, frame: int, targets: Ints, *lines: Floats) -> Bools:
         if not self.plan.blockers:
             return np.zeros(len(targets), bool)
         if self._occlusion is None:
-            members = [target.members for target in self.plan.targets]
+            under = self.plan.census.descendants
+            members = [
+                [*target.members, *(child for obj in target.members for child in under(obj))]
+                for target in self.plan.targets
+            ]
             self._occlusion = occlusion.Occlusion(
                 self.plan.blockers, members, self.sampler, self._trees, _weakly(self._read_trees)
             )
-        return self._occlusion.blocked(frame, targets, eyes, points, boxes)
+        return self._occlusion.blocked(frame, targets, *lines)
 
     def _read_trees(self, objects: Sequence[Object]) -> None:
         self._trees.update(occlusion.read_trees(self._cast(), objects, self.plan.clock.start))

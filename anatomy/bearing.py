@@ -54,6 +54,9 @@ def find_bearing(
         up = flat(joints[head] - joints[shafts].mean(0))
     else:
         up = flat(joints[head] - joints[[head, *skeleton.ancestors(head)][-1]])
+        # A neck leans, and in a rig of a few bones nothing says that the whole body does.
+        if len(joints) < 10 and abs(up[axis := np.abs(up).argmax()]) > 0.75:
+            up = flat(np.eye(3)[axis] * np.sign(up[axis]))
     sure = bool(up.any() and across.any())
     if not up.any():
         up = flat(HABIT[2])

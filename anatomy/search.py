@@ -114,6 +114,13 @@ def _size(skeleton: Skeleton, skin: Skin, head: int, bearing: Bearing) -> Array:
         clothed = np.ptp(skin.points @ bearing.body.T, axis=0)
         # Meshes may be no more than a hat or a pair of eyes.
         size = clothed if clothed[2] > 0.75 * size[2] else np.maximum(size, clothed)
+    if not bearing.legs:
+        # Part of a body: the whole would stand on the origin, and be some ten necks tall.
+        joint, parent = skeleton.joints[head], skeleton.parents[head]
+        neck = np.linalg.norm(joint - skeleton.joints[parent]) if parent >= 0 else 0.0
+        size[2] = max(size[2], 1.1 * joint @ bearing.body[2])
+        if "neck" in skeleton.stems[parent] and not len(skin.points):
+            size[2] = max(size[2], 10 * neck)
     return np.maximum(
         size, 0.15 * size.max() if size.max() > 0.1 * skeleton.span else skeleton.span
     )

@@ -114,6 +114,7 @@ def _assign(rig: Object, values: dict[str, Any]) -> None:
         stored.head_bone = head
     if "face_forward" in values:
         stored.doubt = ""
+        characters.note_head_rest(rig)
     checks.assign(stored, values)
 
 

@@ -66,12 +66,11 @@ def characters(things: Any) -> list[Object]:
 def scene_of(obj: Object) -> Scene:
     if not (scenes := obj.users_scene):
         raise AttentionError(f"'{obj.name}' is in no scene. Link it to one.")
-    return current_scene() if current_scene() in scenes else scenes[0]
+    return scene(None) if scene(None) in scenes else scenes[0]
 
 
-def current_scene() -> Scene:
-    context: Any = bpy.context
-    return context.scene
+def scene(thing: Any) -> Scene:
+    return alive(bpy.context.scene if thing is None else thing, Scene, "a scene")
 
 
 def row_of(track: Track, obj: Object) -> int:

@@ -13,16 +13,16 @@ from . import checks
 
 
 def characters_in(scene: Scene) -> list[Object]:
-    return census.characters(scene)
+    return census.characters(checks.scene(scene))
 
 
 def perceivables_in(scene: Scene) -> list[Object | Collection]:
-    return census.tagged(scene)
+    return census.tagged(checks.scene(scene))
 
 
 def solve_in_steps(scene: Scene, patience: float = 0.1) -> Generator[float, None, None]:
     """Work out the whole range, yielding the progress, so that `looks` then answers at once."""
-    with live.working(scene) as track:
+    with live.working(checks.scene(scene)) as track:
         yield from track.solve(track.plan.clock.frames, patience)
 
 
@@ -50,8 +50,9 @@ def cue_problems(armature: Object) -> dict[int, str]:
 
 def problems(scene: Scene | None = None) -> list[Problem]:
     """What the panel lists."""
+    scene = checks.scene(scene)
     try:
-        with live.working(scene or checks.current_scene()) as track:
+        with live.working(scene) as track:
             if track.plan.characters:
                 live.finish(track.solve(track.plan.clock.frames, math.inf))
             return report.problems(track)
@@ -62,4 +63,4 @@ def problems(scene: Scene | None = None) -> list[Problem]:
 def refresh(scene: Scene | None = None) -> None:
     """Forget all that is cached, read the scene again, and finish the gaze over the whole range."""
     live.forget()
-    live.complete(scene or checks.current_scene())
+    live.complete(checks.scene(scene))

@@ -74,7 +74,7 @@ def heavy_mesh() -> None:
     """A rippling sheet off to one side, which is worked out afresh on every frame."""
     bpy.ops.mesh.primitive_grid_add(x_subdivisions=750, y_subdivisions=750, location=(15, 0, 0))
     bpy.context.object.modifiers.new("Wave", "WAVE")
-    bpy.context.object.modifiers.new("Smooth", "SMOOTH").iterations = 8
+    bpy.context.object.modifiers.new("Smooth", "SMOOTH").iterations = 11
 
 
 def crowd(count: int) -> list[Object]:

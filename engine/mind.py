@@ -73,6 +73,7 @@ class Mind:
                 percepts.eyes[index, rows],
                 percepts.points[index, targets],
                 percepts.boxes[index, targets],
+                percepts.metre[index, rows],
             )
 
         best = choice.first_visible(

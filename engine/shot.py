@@ -167,8 +167,8 @@ class Shot:
     person: Ints  # (T,): the character whose face this is, or NOTHING.
     # (start, stop, characters) to those frames.
     read: Callable[[int, int, Ints], Window]
-    # (frame, targets, eyes, points, boxes) to whether each sight line is blocked.
-    blocked: Callable[[int, Ints, Floats, Floats, Floats], Bools]
+    # (frame, targets, eyes, points, boxes, metres) to whether each sight line is blocked.
+    blocked: Callable[[int, Ints, Floats, Floats, Floats, Floats], Bools]
 
     def around(self, start: float, end: float, rows: Ints) -> Window:
         """The frames from `start` to `end` seconds, with all that bears on them."""

@@ -19,7 +19,7 @@ from ..scene.clock import Clock
 from . import curves, layer, morphs, rotations, takeover, thinning
 
 # Errors add up along the chain, so each role gets a part of the tolerance.
-TOLERANCE_SHARES = {"chest": 0.17, "neck": 0.18, "head": 0.25, "eye": 0.4, "arm": 0.5, "lid": 0.4}
+TOLERANCE_SHARES = {"chest": 0.17, "neck": 0.18, "head": 0.25, "eye": 0.4, "arm": 0.25, "lid": 0.4}
 EXACT = np.radians(0.005)
 
 
@@ -86,8 +86,8 @@ def _refuse_driven(armature: Object, keys: Sequence[Keys]) -> None:
     for each in keys:
         if each.path in driven:
             raise AttentionError(
-                f"Bone '{each.group}' of '{armature.name}' has a driver, which would hide its keys. "
-                "Choose the control that drives it under Rig, or leave that bone out."
+                f"Bone '{each.group}' of '{armature.name}' has a driver, which would hide its "
+                "keys. Choose the control that drives it under Rig, or leave that bone out."
             )
 
 
@@ -95,6 +95,9 @@ def _bone_keys(
     character: Character, channels: Channels, bases: dict[str, Floats], tolerance: float
 ) -> Iterator[Keys]:
     shifting, body = layer.shifting_roles(character), character.figure.body
+    kinds = {role.rstrip("0123456789") for role in character.joints}
+    chain = {"eye" if kind == "lid" else kind for kind in kinds - {"arm"}}
+    tolerance /= sum(TOLERANCE_SHARES[kind] for kind in chain)
     for role, name in character.joints.items():
         bone, basis, offsets = character.obj.pose.bones[name], bases[name], channels[role]
         kind = role.rstrip("0123456789")
@@ -232,10 +235,15 @@ def bake_target(
 
 
 def digest(armature: Object) -> int:
-    """Changes when the baked action is edited."""
-    action = settings.bake_record(armature).action
+    """Changes when the baked keys are edited, on the armature or on its face."""
+    meshes = (row.mesh for row in settings.character(armature).shape_keys if row.mesh)
+    owners = (armature, *(getattr(mesh.data, "shape_keys", None) for mesh in meshes))
+    baked = (
+        settings.bake_record(each).action for each in owners if each and settings.is_baked(each)
+    )
     total = 0
-    for slot in getattr(action, "slots", [None]):
-        for curve in actions.curves(action, slot):
-            total = zlib.crc32(curves.get(curve).tobytes(), total + len(curve.modifiers))
+    for action in dict.fromkeys(baked):
+        for slot in getattr(action, "slots", [None]):
+            for curve in actions.curves(action, slot):
+                total = zlib.crc32(curves.get(curve).tobytes(), total + len(curve.modifiers))
     return total

@@ -4,9 +4,11 @@ import json
 from collections.abc import Iterable
 from typing import Any
 
+import bpy
 import numpy as np
 from bpy.types import Object
 
+from .. import anatomy
 from ..engine.arrays import Floats
 from ..engine.posing import Channels
 from ..scene import actions, settings, shape_keys
@@ -90,3 +92,11 @@ def remove(meshes: Iterable[Any], keep: Iterable[tuple[Any, str]] = ()) -> None:
                 keys.path_resolve(path.removesuffix(".value")).value = resting
                 if not keys.animation_data.drivers:
                     actions.tidy(keys)
+
+
+def sweep() -> None:
+    """Stop the blinking of meshes whose character has been deleted."""
+    if any(keys.animation_data and keys.animation_data.drivers for keys in bpy.data.shape_keys):
+        bodies = anatomy.bodies(bpy.data.objects).items()
+        worn = {m.data for rig, meshes in bodies if settings.is_character(rig) for m in meshes}
+        remove(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data not in worn)

@@ -5,7 +5,7 @@ The record's notes are JSON:
     slot     the identifier of the source action's slot
     resting  by data path, what the keyed channels held before, since nothing else may key them
     playback the source's blending, influence and extrapolation
-    tracks   the names of the NLA tracks that the bake added
+    use_nla  whether the NLA was on
     others   whatever the bake wants to remember
 """
 
@@ -17,6 +17,7 @@ from typing import Any
 import bpy
 from bpy.types import Action
 
+from ..errors import AttentionError
 from ..scene import actions, settings
 
 PLAYBACK = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
@@ -42,7 +43,6 @@ def begin(owner: Any, paths: Iterable[str]) -> None:
             "resting": _values(owner, paths),
             "playback": {name: getattr(animation, name) for name in PLAYBACK},
             "use_nla": animation.use_nla,
-            "tracks": [],
         }
     )
 
@@ -56,6 +56,11 @@ def replaces(owner: Any) -> bool:
 def push_down(owner: Any, first: float, last: float) -> None:
     """Move the active action into a strip that plays the same, so that more can go on top."""
     animation = owner.animation_data
+    if not animation.use_nla and any(actions.strips(owner)):
+        raise AttentionError(
+            f"This bake needs the NLA of '{owner.name}', which is switched off and has strips. "
+            "Mute their tracks, or bake into a copy of a Replace action."
+        )
     if action := animation.action:
         start, end = action.frame_range
         if animation.action_extrapolation != "NOTHING" or not animation.nla_tracks:
@@ -77,7 +82,6 @@ def add_strip(owner: Any, name: str, action: Action, slot: Any, start: float, en
     tracks = owner.animation_data.nla_tracks
     track = tracks.new(prev=tracks[-1] if tracks else None)
     track.name = name
-    remember(owner, tracks=[*notes_of(owner)["tracks"], track.name])
     strip = track.strips.new(name, int(start), action)
     actions.play(strip, action, slot)
     strip.use_sync_length = False
@@ -88,23 +92,42 @@ def add_strip(owner: Any, name: str, action: Action, slot: Any, start: float, en
     return strip
 
 
+def _strips(owner: Any) -> list[tuple[Any, Any]]:
+    """The strips that play the bake or that it pushed down, with their tracks."""
+    record = settings.bake_record(owner)
+    return [
+        (track, strip)
+        for track in owner.animation_data.nla_tracks
+        for strip in track.strips
+        if strip.action
+        and (
+            strip.action == record.action
+            or (strip.action == record.source and strip.name.startswith(BODY_TRACK))
+        )
+    ]
+
+
 def release(owner: Any) -> list[Any]:
     """Bring back the user's animation. Returns what the bake made, for `discard`."""
     record, notes = settings.bake_record(owner), notes_of(owner)
     made = [each for each in (record.action, record.target) if each]
     animation = owner.animation_data or owner.animation_data_create()
     animation.use_tweak_mode = False
-    for track in list(animation.nla_tracks):
-        ours = all(strip.action in (record.action, record.source) for strip in track.strips)
-        if track.name in notes["tracks"] and ours:
-            animation.nla_tracks.remove(track)
-    # An action that the user has put on since is theirs to keep.
-    if animation.action in (None, record.action):
+    # An action that the user has put on since is theirs to keep, with what plays under it.
+    undisturbed = animation.action in (None, record.action)
+    for track, strip in _strips(owner):
+        if undisturbed or strip.action == record.action:
+            track.strips.remove(strip)
+            if not track.strips:
+                animation.nla_tracks.remove(track)
+    if undisturbed:
         source = record.source
         actions.play(animation, source, source and actions.find_slot(source, notes["slot"]))
         for name, value in notes["playback"].items():
             setattr(animation, name, value)
-    animation.use_nla = notes["use_nla"]
+        animation.use_nla = notes["use_nla"]
+    elif record.source and record.source.users == 1:
+        record.source.use_fake_user = True  # Or it would not be saved.
     _set_values(owner, notes["resting"])
     record.action = record.source = record.target = None
     record.notes = ""
@@ -148,8 +171,8 @@ class Shelved:
         for name, value in self.pointers.items():
             setattr(record, name, value)
         record.notes = self.notes
-        remember(owner, tracks=[])
-        for *place, blend, extrapolation, influence in self.strips:
+        # A body strip stays on under an action of the user's.
+        for *place, blend, extrapolation, influence in self.strips[len(_strips(owner)) :]:
             strip = add_strip(owner, *place)  # pyright: ignore[reportArgumentType]
             strip.blend_type, strip.extrapolation, strip.influence = blend, extrapolation, influence
             strip.use_animated_influence = 0 < influence < 1
@@ -172,9 +195,7 @@ def shelve(owner: Any) -> Shelved:
             s.extrapolation,
             s.influence,
         )
-        for t in animation.nla_tracks
-        if t.name in notes_of(owner)["tracks"]
-        for s in t.strips
+        for t, s in _strips(owner)
     ]
     return Shelved(
         owner,

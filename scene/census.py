@@ -3,13 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from bpy.types import Collection, LayerCollection, Object, Scene
 
 from .. import anatomy
-from . import actions, settings
+from . import actions, appearance, settings
 from .lineage import Family
-from .probes import Bounds, Place, Signal, Value
+from .probes import Bounds, Color, Place, Signal, Value
 
 
 def characters(scene: Scene) -> list[Object]:
@@ -57,7 +58,32 @@ class Census:
     def bounds(self, obj: Object, follow: bool) -> Bounds:
         """Without `follow`, the shape on the first frame stands for all frames."""
         varies = follow and self.family.deforms(obj)
-        return Bounds(obj, self.family.of(obj), obj.session_uid, varies, obj.type == "MESH")
+        return Bounds(
+            obj,
+            self.family.of(obj),
+            obj.session_uid,
+            varies,
+            obj.type == "MESH",
+            obj.empty_display_size,
+        )
+
+    def color(self, obj: Any) -> Color:
+        varies = appearance.colour_is_animated(obj)
+        return Color(
+            obj, self.family.of(obj), obj.session_uid, varies, () if varies else obj.color[:]
+        )
+
+    def descendants(self, obj: Object) -> Iterator[Object]:
+        for child in self._children.get(obj, ()):
+            yield child
+            yield from self.descendants(child)
+
+    @cached_property
+    def _children(self) -> dict[Object | None, list[Object]]:
+        children: dict[Object | None, list[Object]] = {}
+        for obj in self.objects:
+            children.setdefault(obj.parent, []).append(obj)
+        return children
 
     def signal(self, obj: Object, path: str) -> Signal:
         if path in self._keyed(obj):

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from bpy.types import Object
+from mathutils import Quaternion
 
 from .. import anatomy
 from ..anatomy.model import Anatomy, Choices
@@ -72,6 +73,21 @@ def store_choices(armature: Object, choices: Choices) -> None:
     for name in CHOICE_SETTINGS:
         if getattr(stored, name) != getattr(choices, name):
             setattr(stored, name, getattr(choices, name))
+    note_head_rest(armature)
+
+
+def _head_rest(armature: Any) -> Any:
+    return armature.data.bones[settings.character(armature).head_bone].matrix_local.to_quaternion()
+
+
+def note_head_rest(armature: Object) -> None:
+    settings.character(armature).head_rest = _head_rest(armature)
+
+
+def head_was_turned(armature: Object) -> bool:
+    """Whether the head bone has been rolled or redrawn since the face was set in its space."""
+    then = Quaternion(settings.character(armature).head_rest)
+    return bool(then.magnitude) and abs(then.dot(_head_rest(armature))) < 0.9998
 
 
 def store_found(armature: Object, choices: Choices, meshes: Sequence[Object]) -> None:

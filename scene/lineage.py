@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from bpy.types import ID, Collection, Object
+from bpy.types import ID, Collection, Object, Scene
 
 from ..anatomy import LAYER_NAME
 from . import actions
@@ -28,7 +28,7 @@ _POINTERS = ("target", "pole_target", "object", "mirror_object", "offset_object"
 class Lineage:
     ids: frozenset[int]  # The session_uid of everything upstream, itself included.
     varies: bool
-    simulated: bool  # By the rigid body world.
+    needs_scene: bool  # It is a rigid body, or a driver reads the scene's time.
 
 
 def links(obj: Any) -> Iterator[tuple[Any, str]]:
@@ -49,6 +49,22 @@ def _driver_links(owner: Any) -> Iterator[tuple[Any, str]]:
             yield from ((target, "id") for target in variable.targets)
 
 
+def reads_scene(owner: Any) -> bool:
+    """Whether a driver asks a scene for something that may change from frame to frame."""
+    animation = getattr(owner, "animation_data", None)
+    for curve in animation.drivers if animation else ():
+        for variable in curve.driver.variables:
+            source, path = variable.targets[0].id, variable.targets[0].data_path
+            if variable.type == "CONTEXT_PROP":
+                return True
+            if isinstance(source, Scene) and (
+                path.startswith("frame_")
+                or any(each.data_path == path for each in actions.played_curves(source))
+            ):
+                return True
+    return False
+
+
 class Family:
     """Answers for one state of the scene."""
 
@@ -67,9 +83,9 @@ class Family:
 
     def _of(self, root: ID) -> Lineage:
         found = self.upstream(root)
-        simulated = any(getattr(each, "rigid_body", None) for each in found)
-        varies = simulated or any(self._direct(each)[1] for each in found)
-        return Lineage(frozenset(each.session_uid for each in found), varies, simulated)
+        whole = any(getattr(each, "rigid_body", None) or reads_scene(each) for each in found)
+        varies = whole or any(self._direct(each)[1] for each in found)
+        return Lineage(frozenset(each.session_uid for each in found), varies, whole)
 
     def deforms(self, obj: Any) -> bool:
         """Whether its shape, in its own space, can change."""

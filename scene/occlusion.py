@@ -20,6 +20,7 @@ SOLID = {"MESH", "CURVE", "FONT", "SURFACE", "META"}
 # Besides the look-at point: a thing half behind a post is still seen.
 PEEKS = 0.7 * np.concatenate([np.eye(3), -np.eye(3)])
 SHORT = 0.998  # A ray stops short, so that the wall does not hide the poster on it.
+WORN = 1.8  # Metres of radius: anything smaller with the eyes inside it is a head or a helmet.
 TESTS_AT_ONCE = 200_000
 
 
@@ -47,9 +48,18 @@ def blockers(census: Census) -> list[Blocker]:
 def _is_exempt(obj: Object, census: Census) -> bool:
     if (stored := settings.stored_perceivable(obj)) and stored.see_through:
         return True
+    if obj.material_slots and all(_is_fog(slot.material) for slot in obj.material_slots):
+        return True
     # People see round one another, and so one more spectator changes nobody's gaze.
     wearer = census.wearers.get(obj)
     return bool(wearer and (settings.is_character(wearer) or census.family.deforms(obj)))
+
+
+def _is_fog(material: Any) -> bool:
+    output = material and material.node_tree and material.node_tree.get_output_node("ALL")
+    return bool(
+        output and output.inputs["Volume"].is_linked and not output.inputs["Surface"].is_linked
+    )
 
 
 class Occlusion:
@@ -86,7 +96,7 @@ class Occlusion:
         self._radii_squared = np.where(shown, length(rotate(np.abs(self._matrices), half)) ** 2, -1)
 
     def blocked(
-        self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats
+        self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats, metres: Floats
     ) -> Bools:
         if frame not in self._frames:
             self._load(frame)
@@ -95,15 +105,17 @@ class Occlusion:
         hidden = np.zeros(len(targets), bool)
         for first in range(0, len(targets), at_once):
             part = slice(first, first + at_once)
-            hidden[part] = self._hits(index, targets[part], eyes[part], points[part])
+            hidden[part] = self._hits(index, targets[part], eyes[part], points[part], metres[part])
             if len(rows := first + hidden[part].nonzero()[0]):
                 peeks = transform(boxes[rows, None], PEEKS).reshape(-1, 3)
                 each = rows.repeat(len(PEEKS))
-                hits = self._hits(index, targets[each], eyes[each], peeks)
+                hits = self._hits(index, targets[each], eyes[each], peeks, metres[each])
                 hidden[rows] = hits.reshape(len(rows), -1).all(axis=1)
         return hidden
 
-    def _hits(self, index: int, targets: Ints, starts: Floats, ends: Floats) -> Bools:
+    def _hits(
+        self, index: int, targets: Ints, starts: Floats, ends: Floats, metres: Floats
+    ) -> Bools:
         hits = np.zeros(len(starts), bool)
         rays = (ends - starts) * SHORT
         # From each segment to the centre of each blocker, squared and multiplied out.
@@ -132,6 +144,7 @@ class Occlusion:
         walls = (self._bounds[columns] - origins[:, None]) / (rays + 1e-30)[:, None]
         enter, leave = walls.min(axis=1).max(axis=1), walls.max(axis=1).min(axis=1)
         met = (enter <= leave + 1e-9) & (enter < 1) & (leave > 0) & rays.any(axis=1)
+        met &= (enter > 0) | (self._radii_squared[index, columns] > (WORN * metres[rows]) ** 2)
         places = [self._blockers[column].place for column in columns[met]]
         if unread := {place.obj for place in places if place.uid not in self._trees}:
             self._read_trees(list(unread))

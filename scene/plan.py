@@ -36,6 +36,7 @@ class Plan:
     targets: list[Target]  # The last is a blank.
     cameras: list[tuple[float, Place]]  # Each from the frame on which it is cut to.
     blockers: list[Blocker]
+    physics: str  # The settings of the rigid body world.
     relations: bytes  # Stands for the two arrays below in comparisons.
     perceives: Bools = field(compare=False)
     hears: Bools = field(compare=False)
@@ -90,6 +91,7 @@ def survey(scene: Scene, guesses: dict[int, Choices | None]) -> Plan:
         targets=every,
         cameras=_cameras(scene, here) if uses["avoid_camera"] else [],
         blockers=occlusion.blockers(here) if uses["use_occlusion"] and perceives.any() else [],
+        physics=_physics(scene),
         relations=np.packbits([perceives, hears]).tobytes(),
         perceives=perceives,
         hears=hears,
@@ -139,6 +141,9 @@ def _character(obj: Object, here: Census, problems: list[Problem]) -> Character:
         problems.append(
             Problem(doubt, obj.name, "attention.face_cursor", "Face Points at 3D Cursor")
         )
+    if characters.head_was_turned(obj):
+        message = f"The head bone of '{obj.name}' was edited, so its face may be off. Find it."
+        problems.append(Problem(message, obj.name, "attention.find_bones", "Find Bones"))
     if obj.data.pose_position == "REST":  # pyright: ignore[reportAttributeAccessIssue]
         message = (
             f"'{obj.name}' is in Rest Position, which shows no gaze. Switch it to Pose Position."
@@ -189,6 +194,14 @@ def _is_worn(mesh: Any, wearer: Character) -> bool:
     if mesh.parent_type != "BONE" or not holder:
         return False
     return head in (holder, *holder.parent_recursive) or holder in head.parent_recursive
+
+
+def _physics(scene: Any) -> str:
+    if not (world := scene.rigidbody_world):
+        return ""
+    cache = world.point_cache
+    solver = (world.enabled, world.time_scale, world.substeps_per_frame, world.solver_iterations)
+    return repr((scene.use_gravity, scene.gravity[:], solver, cache.frame_start, cache.frame_end))
 
 
 def _cameras(scene: Scene, here: Census) -> list[tuple[float, Place]]:

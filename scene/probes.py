@@ -71,6 +71,7 @@ class Bounds(Probe):
     """The lowest and the highest corner, in the object's own space."""
 
     is_mesh: bool
+    display_size: float  # Blender does not flag an edit to it, so it is part of the key.
 
     def prepare(self, stage: Stage, images: ImageCache) -> tuple[Object, Reader]:
         def read(obj: Any) -> Floats:
@@ -104,6 +105,8 @@ def _corners(obj: Any) -> Floats:
 @dataclass(frozen=True)
 class Color(Probe):
     """The colour term without textures, and with them."""
+
+    tint: tuple[float, ...]  # The object's colour; part of the key, as an edit is not flagged.
 
     def prepare(self, stage: Stage, images: ImageCache) -> tuple[Object, Reader]:
         def read(obj: Any) -> Floats:

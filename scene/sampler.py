@@ -59,20 +59,21 @@ class Sampler:
             self._read(cast, still[first : first + SHAPES_AT_ONCE], 1, np.inf)
             yield 0
         behind = [p for p, s in self._samples.items() if p.varies and s.fresh < frames]
-        if simulated := [probe for probe in behind if probe.lineage.simulated]:
-            self._read(cast, simulated, self._frames, np.inf, physics=True)
+        # A copy of the whole scene is costly to make, so it is read to the end in one go.
+        if costly := [probe for probe in behind if probe.lineage.needs_scene]:
+            for probe in costly:
+                self._samples[probe].fresh = 0
+            self._read(cast, costly, self._frames, np.inf)
         while behind := [probe for probe in behind if self._samples[probe].fresh < frames]:
             yield self._read(cast, behind, frames, patience)
 
-    def _read(
-        self, cast: Cast, probes: Sequence[Probe], stop: int, patience: float, physics: bool = False
-    ) -> int:
+    def _read(self, cast: Cast, probes: Sequence[Probe], stop: int, patience: float) -> int:
         # Those furthest behind go first, and only until they have caught up with the others.
         counts = sorted({self._samples[probe].fresh for probe in probes})
         first, stop = counts[0], min([stop, *counts[1:]])
         probes = [probe for probe in probes if self._samples[probe].fresh == first]
         frames = range(self._start + first, self._start + stop)
-        tables = read(cast, probes, frames, self.images, patience, physics)
+        tables = read(cast, probes, frames, self.images, patience)
         for probe, table in zip(probes, tables, strict=True):
             self._store(probe, first, table)
         self._count_fresh()
@@ -98,12 +99,12 @@ def read(
     frames: range,
     images: ImageCache,
     patience: float = np.inf,
-    physics: bool = False,
 ) -> list[Floats]:
     """A table for each probe, with a row for each frame, or for as many as patience allows."""
     began = time.perf_counter()
     tables: list[list[Floats]] = [[] for _ in probes]
-    with stage(cast, physics) as set_:
+    whole = any(probe.varies and probe.lineage.needs_scene for probe in probes)
+    with stage(cast, whole) as set_:
         prepared = [probe.prepare(set_, images) for probe in probes]
         set_.go_to(frames[0])
         readers = [(set_.evaluated(obj), reader) for obj, reader in prepared]

@@ -4,7 +4,14 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from bpy.types import ID, Action, Collection, Context, Key, Object, PropertyGroup, Scene
 
 from .. import anatomy
@@ -83,6 +90,7 @@ class CharacterSettings(PropertyGroup):
     identity: record(StringProperty)  # A copy has the same one, which is how it is noticed.
     lock: record(StringProperty)  # The approved frames; see `rig.lock`.
     doubt: record(StringProperty)
+    head_rest: record(FloatVectorProperty, size=4)  # How the head bone lay when the face was set.
 
     seed: setting(IntProperty, "Seed", "The same seed gives the same take", min=0)
     influence: factor("Influence", "How much of the gaze is applied", 1, keyable=True)

@@ -32,11 +32,12 @@ class Cast:
 
 
 class Stage:
-    def __init__(self, cast: Cast, scene: Scene, made: list[ID]) -> None:
+    def __init__(self, cast: Cast, scene: Scene, made: list[ID], is_copy: bool) -> None:
         self._cast, self._scene, self._made = cast, scene, made
         self._linked = set(scene.collection.objects)
         self._doubles: dict[ID, Any] = {}
-        self._doubled = {obj.session_uid for obj in cast.doubles}
+        self._is_copy = is_copy
+        self._doubled = {each.session_uid for each in (*cast.doubles, *[cast.scene] * is_copy)}
         self._anchor = bpy.data.objects.new(NAME, None)
         made.append(self._anchor)
         scene.collection.objects.link(self._anchor)
@@ -94,6 +95,8 @@ class Stage:
 
     def _actor(self, obj: Any) -> Any:
         """The object, or a copy if it must differ or must follow one that does."""
+        if obj == self._cast.scene and self._is_copy:
+            return self._scene
         follows = isinstance(obj, Object) and self._doubled & self._cast.family.of(obj).ids
         return self._double(obj) if follows else obj
 
@@ -113,8 +116,8 @@ class Stage:
 
 
 @contextmanager
-def stage(cast: Cast, physics: bool = False) -> Iterator[Stage]:
-    """With `physics` it is a copy of the whole scene, since rigid bodies move nowhere else."""
+def stage(cast: Cast, whole: bool = False) -> Iterator[Stage]:
+    """With `whole` it is a copy of the scene, for rigid bodies and drivers that read a scene."""
     made: list[ID] = []
     with ExitStack() as cleanup:
         cleanup.callback(bpy.data.batch_remove, made)
@@ -123,13 +126,13 @@ def stage(cast: Cast, physics: bool = False) -> Iterator[Stage]:
                 if layer := armature.pose.bones[bone].constraints.get(LAYER_NAME):
                     cleanup.callback(setattr, layer, "influence", layer.influence)
                     layer.influence = 0
-        scene = cast.scene.copy() if physics else bpy.data.scenes.new(NAME)
+        scene = cast.scene.copy() if whole else bpy.data.scenes.new(NAME)
         made.append(scene)
         for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
             setattr(scene.render, name, getattr(cast.scene.render, name))
-        if physics:
+        if whole:
             _bake_physics(cast.scene, scene)
-        yield Stage(cast, scene, made)
+        yield Stage(cast, scene, made, whole)
 
 
 def _bake_physics(original: Scene, copy: Scene) -> None:

@@ -147,10 +147,7 @@ class Targets:
         importance = stored.importance
         if isinstance(tag, Object):
             importance = scene.signal(tag, "attention_perceivable.importance")
-        colors = tuple(
-            Color(o, scene.family.of(o), o.session_uid, appearance.colour_is_animated(o))
-            for o in solids
-        )
+        colors = tuple(scene.color(obj) for obj in solids)
         return Target(
             owner,
             members,

@@ -53,6 +53,7 @@ WRONG_CALLS = {
     "outside the range": lambda a, b: api.bake(a, end=500),
     "no option": lambda a, b: api.bake(a, sparse=True),
     "No armature": lambda a, b: api.bake(),
+    "Expected a scene": lambda a, b: api.problems(a),
     "no sound file": lambda a, b: api.speech_from_sound(a, "missing.wav"),
     "not a span": lambda a, b: api.set_speech(a, [(30, 10)]),
 }
@@ -112,6 +113,11 @@ def test_zero_scale_and_a_thing_at_the_eyes_are_flagged_and_give_no_nan():
     )
     api.bake(armature)
     assert np.isfinite(poses(armature)).all()
+
+
+def test_a_character_that_can_see_nothing_tagged_says_so():
+    busy_set(max_distance=0.5)
+    assert "Raise its Distance" in api.problems()[0].message
 
 
 def test_a_range_of_one_frame_works():

@@ -191,6 +191,55 @@ def test_an_aim_rig_keeps_its_target_through_baking_again():
     assert follower.target == scene().objects["Viewer Gaze Target"]
 
 
+@MODES
+def test_the_original_action_is_not_lost_under_one_that_is_put_on_after_the_bake(mode, tmp_path):
+    armature = busy_set()
+    name = armature.animation_data.action.name
+    api.bake(armature, mode=mode)
+    armature.animation_data.action = None
+    key(armature, "location", f1=(0, 0, 0))
+    api.bake(armature, mode=mode)
+    api.remove_bake(armature)
+    reopen(tmp_path)
+    assert name in bpy.data.actions
+    playing = [strip.action.name for strip in actions.strips(scene().objects["Viewer"])]
+    assert playing == [name] * (mode == "NLA")
+
+
+def test_a_bake_comes_off_though_its_tracks_were_renamed():
+    armature = busy_set()
+    before = inventory()
+    api.bake(armature, mode="NLA")
+    for track in armature.animation_data.nla_tracks:
+        track.name = "Mine"
+    api.remove_bake(armature)
+    assert inventory() == before
+
+
+def test_a_strip_bake_does_not_wake_strips_that_were_switched_off():
+    armature = layered_body("replace")
+    armature.animation_data.use_nla = False
+    before = inventory()
+    with pytest.raises(api.AttentionError, match="switched off"):
+        api.bake(armature, mode="NLA")
+    assert inventory() == before
+
+
+def test_a_face_keyed_after_a_bake_counts_as_an_edit_and_a_deleted_rig_stops_blinking():
+    armature, _ = play_body_action("godette_vrm0.vrm")
+    api.add_character(armature)
+    api.bake(armature, mode="NLA")
+    keys = scene().objects["Face"].data.shape_keys
+    key(keys.key_blocks["target_5"], "value", f5=1.0)
+    assert api.bake_is_edited(armature)
+    api.remove_bake(armature)
+    scene().frame_set(5)
+    assert keys.animation_data.drivers
+    bpy.data.objects.remove(armature)
+    scene().frame_set(6)
+    assert not keys.animation_data
+
+
 def test_a_driven_bone_is_refused_since_keys_would_not_show():
     armature = busy_set(end=24)
     armature.pose.bones["neck"].rotation_mode = "XYZ"

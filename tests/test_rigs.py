@@ -151,6 +151,29 @@ def test_the_distance_starts_at_25_metres_on_the_characters_own_scale():
     assert armature.attention.max_distance == pytest.approx(2500, rel=0.05)
 
 
+@pytest.mark.parametrize(
+    "neck", [(0, 0, 1.42), (0, 0.05, 1.42), (0, 0, 0)], ids=["high", "leaning", "bust"]
+)
+def test_a_rig_of_only_a_neck_and_a_head_sees_and_aims(neck):
+    top = (0, 0, neck[2] + 0.13)
+    armature = skeletons.build(skeletons.chain("", Neck=neck, Head=top))
+    scene().frame_end = 40
+    api.add_character(armature, "CLASSIC")
+    api.add_perceivable(thing := ball(around(30, 12, top[2])))
+    assert misses(Sight.of(armature, "Head"), thing).min() < 2
+
+
+def test_a_head_rolled_afterwards_is_flagged_until_it_is_found_again():
+    armature = viewer()
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    armature.data.edit_bones["head"].roll += 1.5
+    bpy.ops.object.mode_set(mode="OBJECT")
+    assert [problem.fix for problem in api.problems()] == ["attention.find_bones"]
+    api.find_bones(armature)
+    assert not api.problems()
+
+
 def test_flattened_eyes_aim_true_and_get_no_scale_keys():
     armature = viewer(darts=0)
     armature.pose.bones["eye.L"].scale = (1.5, 0.4, 2)

@@ -154,6 +154,9 @@ def edits(armature, chance):
         lambda: move_key(armature),
         lambda: toggle("hide_render"),
         lambda: toggle("hide_viewport"),
+        lambda: setattr(objects["Mark"], "empty_display_size", 0.9),
+        lambda: setattr(objects["Mark"], "color", (1, 0, 0, 1)),
+        lambda: (cue(), poses(armature, [199]), armature.attention.cues.clear()),
         paint,
         reshape,
         cue,
@@ -168,6 +171,7 @@ def test_cached_and_cold_results_agree_after_any_edit(seed):
     for vertex in box(around(20, 2), (0.6, 0.1, 3)).data.vertices:
         vertex.co.x += 0.5
     scene().objects["Left"].parent = empty((0, 0, 0), "Parent")
+    api.add_perceivable(empty(around(-10)))
     every = edits(armature, chance)
     for edit in chance.sample(every, len(every)):
         scene().frame_set(chance.randrange(10, 200))

@@ -121,6 +121,40 @@ def test_a_rigid_body_is_followed_as_it_falls(baked):
     assert gap(cold(armature), shown) < 0.01
 
 
+@pytest.mark.parametrize("source", ["frame_current", '["slide"]', "context"])
+def test_a_driver_that_reads_the_scene_is_followed(source):
+    armature, thing = viewer("CLASSIC"), ball(around(0))
+    for frame in (1, 96):
+        scene()["slide"] = float(frame)
+        scene().keyframe_insert('["slide"]', frame=frame)
+    driver = thing.driver_add("location", 0).driver
+    variable, driver.expression = driver.variables.new(), "var / 24 - 2"
+    target = variable.targets[0]
+    if source == "context":
+        variable.type, target.data_path = "CONTEXT_PROP", '["slide"]'
+    else:
+        target.id_type, target.id, target.data_path = "SCENE", scene(), source
+    api.add_perceivable(thing, never_tires=True)
+    assert misses(Sight.of(armature), thing, range(30, 90)).max() < 1
+    assert place_of(thing).x > 1
+
+
+@pytest.mark.parametrize("kind", ["loose head", "own child", "fog"])
+def test_what_does_not_really_hide_a_thing_does_not_block(kind):
+    armature, mark = viewer(), empty(around(20))
+    api.add_perceivable(mark)
+    if kind == "loose head":
+        ball((0, 0, 1.6), "Helmet", 0.25)
+    elif kind == "own child":
+        ball((0, 0, 0), "Prop", 0.4).parent = mark
+    else:
+        tree = box(around(20, 1.5), (1, 1, 4), "Fog").data.materials[0].node_tree
+        tree.links.clear()
+        scatter = tree.nodes.new("ShaderNodeVolumeScatter")
+        tree.links.new(scatter.outputs[0], tree.get_output_node("ALL").inputs["Volume"])
+    assert seen(armature) == ["Mark"]
+
+
 def test_cloth_that_is_not_baked_is_flagged():
     viewer()
     flag = box(around(20), (1, 0.1, 1), "Flag")
