@@ -14,7 +14,7 @@ RIVAL_MARGIN = np.log(1.2)
 DULL = 0.3  # Below this salience, place counts for more than rank.
 SWEEP_PULL = 2.5  # The logarithm of salience that one radian of turning costs.
 FOLLOW_THROUGH = 1.0  # Seconds for which a target is kept while it is behind something.
-RAY_TICKS = 3  # A sight line that has been tested is trusted this long.
+RAY_TICKS = 4  # A sight line that has been tested is trusted this long.
 
 
 def ranks(percepts: Percepts, traits: Traits) -> Floats:

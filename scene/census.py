@@ -69,9 +69,9 @@ class Census:
 
     def color(self, obj: Any) -> Color:
         varies = appearance.colour_is_animated(obj)
-        return Color(
-            obj, self.family.of(obj), obj.session_uid, varies, () if varies else obj.color[:]
-        )
+        materials = (slot.material and slot.material.session_uid for slot in obj.material_slots)
+        paint = (*materials, *(() if varies else obj.color))
+        return Color(obj, self.family.of(obj), obj.session_uid, varies, obj.type == "MESH", paint)
 
     def descendants(self, obj: Object) -> Iterator[Object]:
         for child in self._children.get(obj, ()):

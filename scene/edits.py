@@ -46,8 +46,8 @@ class Edits:
             self.reshaped |= self.unwatched
 
     def touches(self, probe: Probe) -> bool:
-        if isinstance(probe, Bounds) and probe.is_mesh and not probe.varies:
+        if self.painted and isinstance(probe, Color):
+            return True
+        if isinstance(probe, Bounds | Color) and probe.is_mesh and not probe.varies:
             return probe.uid in self.reshaped  # Moving a heavy mesh does not read it again.
-        return (self.painted and isinstance(probe, Color)) or not self.moved.isdisjoint(
-            probe.lineage.ids
-        )
+        return not self.moved.isdisjoint(probe.lineage.ids)

@@ -49,6 +49,15 @@ def _driver_links(owner: Any) -> Iterator[tuple[Any, str]]:
             yield from ((target, "id") for target in variable.targets)
 
 
+def has_rigging(armature: Any) -> bool:
+    """Whether it has any constraint or driver, the gaze layer's aside."""
+    stacks = (armature.constraints, *(bone.constraints for bone in armature.pose.bones))
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    return any(each.name != LAYER_NAME for stack in stacks for each in stack) or any(
+        LAYER_NAME not in curve.data_path for curve in drivers
+    )
+
+
 def reads_scene(owner: Any) -> bool:
     """Whether a driver asks a scene for something that may change from frame to frame."""
     animation = getattr(owner, "animation_data", None)

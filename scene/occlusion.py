@@ -85,15 +85,17 @@ class Occlusion:
         count = max(min(TESTS_AT_ONCE // len(self._blockers), 256), 1)
         self._frames = range(frame, min(frame + count, self._sampler.fresh))
         at = slice(self._frames.start, self._frames.stop)
-        self._matrices = np.tile(self._first, (len(self._frames), 1, 1, 1))
-        shown = np.ones(self._matrices.shape[:2], bool)
+        self._matrices, self._centres, self._radii_squared = (
+            np.repeat(each[None], len(self._frames), axis=0)
+            for each in (self._first, *_balls(self._first, self._bounds))
+        )
         for column, blocker in enumerate(self._blockers):
             if blocker.place.varies or isinstance(blocker.hidden, Value):
-                self._matrices[:, column] = self._sampler.rows(blocker.place, at).reshape(-1, 4, 4)
-                shown[:, column] = self._sampler.signal(blocker.hidden, at) < 0.5
-        self._centres = transform(self._matrices, self._bounds.mean(axis=1))
-        half = (self._bounds[:, 1] - self._bounds[:, 0]) / 2
-        self._radii_squared = np.where(shown, length(rotate(np.abs(self._matrices), half)) ** 2, -1)
+                matrices = self._sampler.rows(blocker.place, at).reshape(-1, 4, 4)
+                centres, radii_squared = _balls(matrices, self._bounds[column])
+                shown = self._sampler.signal(blocker.hidden, at) < 0.5
+                self._matrices[:, column], self._centres[:, column] = matrices, centres
+                self._radii_squared[:, column] = np.where(shown, radii_squared, -1)
 
     def blocked(
         self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats, metres: Floats
@@ -154,6 +156,13 @@ class Occlusion:
                 hits[row] or self._trees[place.uid].ray_cast(origin, ray, distance)[0] is not None
             )
         return hits
+
+
+def _balls(matrices: Floats, bounds: Floats) -> tuple[Floats, Floats]:
+    """The centres and squared radii of balls around the bounds."""
+    low, high = bounds[..., 0, :], bounds[..., 1, :]
+    reach = rotate(np.abs(matrices), (high - low) / 2)
+    return transform(matrices, (high + low) / 2), length(reach) ** 2
 
 
 def read_trees(cast: Cast, objects: Sequence[Object], frame: int) -> dict[int, BVHTree]:

@@ -34,6 +34,11 @@ class Probe:
 class Place(Probe):
     """The world matrix."""
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether that is just the object's own transform."""
+        return not (self.varies or self.obj.parent)
+
     def prepare(self, stage: Stage, images: ImageCache) -> tuple[Object, Reader]:
         return stage.want_place(self.obj), lambda obj: _flat(obj.matrix_world)
 
@@ -106,7 +111,8 @@ def _corners(obj: Any) -> Floats:
 class Color(Probe):
     """The colour term without textures, and with them."""
 
-    tint: tuple[float, ...]  # The object's colour; part of the key, as an edit is not flagged.
+    is_mesh: bool
+    paint: tuple[Any, ...]  # The object's colour and materials; edits to them are not flagged.
 
     def prepare(self, stage: Stage, images: ImageCache) -> tuple[Object, Reader]:
         def read(obj: Any) -> Floats:

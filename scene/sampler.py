@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..engine.arrays import Floats
-from .probes import Probe, Signal, Value
+from .probes import Place, Probe, Signal, Value
 from .stage import Cast, stage
 from .textures import ImageCache
 
@@ -54,6 +54,15 @@ class Sampler:
 
     def advance(self, cast: Cast, frames: int, patience: float) -> Iterator[int]:
         """Read up to `frames`. About every `patience` seconds, clear the stage and yield."""
+        for probe, samples in self._samples.items():
+            # Dragging a prop about is the commonest edit, and needs no stage.
+            if not samples.fresh and isinstance(probe, Place) and probe.is_plain:
+                self._store(
+                    probe,
+                    0,
+                    np.nan_to_num(np.array(probe.obj.matrix_basis, np.float32)).reshape(1, 16),
+                )
+        self._count_fresh()
         still = [p for p, s in self._samples.items() if not p.varies and not s.fresh]
         for first in range(0, len(still), SHAPES_AT_ONCE):
             self._read(cast, still[first : first + SHAPES_AT_ONCE], 1, np.inf)
@@ -104,7 +113,7 @@ def read(
     began = time.perf_counter()
     tables: list[list[Floats]] = [[] for _ in probes]
     whole = any(probe.varies and probe.lineage.needs_scene for probe in probes)
-    with stage(cast, whole) as set_:
+    with stage(cast, len(frames), whole) as set_:
         prepared = [probe.prepare(set_, images) for probe in probes]
         set_.go_to(frames[0])
         readers = [(set_.evaluated(obj), reader) for obj, reader in prepared]

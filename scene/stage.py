@@ -15,9 +15,11 @@ from bpy.types import ID, Object, Scene
 
 from ..anatomy import LAYER_NAME
 from ..engine.arrays import Floats
-from .lineage import Family, links
+from . import actions
+from .lineage import Family, has_rigging, links
 
 NAME = "Visual Attention (temporary)"
+LONG_RUN, MANY_CURVES = 50, 120  # Below either, cutting an action down costs more than it saves.
 
 
 @dataclass(frozen=True)
@@ -32,11 +34,14 @@ class Cast:
 
 
 class Stage:
-    def __init__(self, cast: Cast, scene: Scene, made: list[ID], is_copy: bool) -> None:
+    def __init__(
+        self, cast: Cast, scene: Scene, made: list[ID], is_copy: bool, frames: int
+    ) -> None:
         self._cast, self._scene, self._made = cast, scene, made
         self._linked = set(scene.collection.objects)
         self._doubles: dict[ID, Any] = {}
-        self._is_copy = is_copy
+        self._is_copy, self._frames = is_copy, frames
+        self._excerpts: dict[Any, Any] = {}
         self._doubled = {each.session_uid for each in (*cast.doubles, *[cast.scene] * is_copy)}
         self._anchor = bpy.data.objects.new(NAME, None)
         made.append(self._anchor)
@@ -45,7 +50,7 @@ class Stage:
 
     def want_place(self, obj: Object, bones: Sequence[str] = ("",)) -> Object:
         """Each `want` returns the ID to pass to `evaluated`."""
-        obj = self._actor(obj)
+        obj = self._lightened(self._actor(obj), bones)
         for bone in bones:
             link: Any = self._anchor.constraints.new("COPY_LOCATION")
             # Blender searches long for a free name if the default one is taken.
@@ -93,6 +98,32 @@ class Stage:
                     self._instances.setdefault(each.parent.original.session_uid, []).append(corners)
         return self._instances.get(obj.original.session_uid, [])
 
+    def _lightened(self, obj: Any, bones: Sequence[str]) -> Object:
+        """Playing an action costs far more than posing a few bones. So where nothing else can move
+        them, a copy of the armature plays only the curves of these bones and their parents."""
+        animation = obj.animation_data
+        if not (obj.pose and animation and self._frames >= LONG_RUN):
+            return obj
+        slot = actions.slot_name(animation)
+        if len(actions.curves(animation.action, actions.slot_of(animation))) < MANY_CURVES:
+            return obj
+        if any(actions.strips(obj)) or animation.use_tweak_mode or has_rigging(obj):
+            return obj
+        wanted = [obj.pose.bones[name] for name in bones if name]
+        chain = {each.path_from_id() for bone in wanted for each in (bone, *bone.parent_recursive)}
+        if (key := (animation.action, slot, frozenset(chain))) not in self._excerpts:
+            self._excerpts[key] = excerpt = animation.action.copy()
+            self._made.append(excerpt)
+            curves = actions.curve_list(excerpt, actions.find_slot(excerpt, slot))
+            for curve in list(curves):
+                path = curve.data_path
+                if path.startswith("pose.bones") and path.rpartition(".")[0] not in chain:
+                    curves.remove(curve)
+        self._made.append(double := obj.copy())
+        excerpt = self._excerpts[key]
+        actions.play(double.animation_data, excerpt, actions.find_slot(excerpt, slot))
+        return double
+
     def _actor(self, obj: Any) -> Any:
         """The object, or a copy if it must differ or must follow one that does."""
         if obj == self._cast.scene and self._is_copy:
@@ -116,7 +147,7 @@ class Stage:
 
 
 @contextmanager
-def stage(cast: Cast, whole: bool = False) -> Iterator[Stage]:
+def stage(cast: Cast, frames: int = 1, whole: bool = False) -> Iterator[Stage]:
     """With `whole` it is a copy of the scene, for rigid bodies and drivers that read a scene."""
     made: list[ID] = []
     with ExitStack() as cleanup:
@@ -132,7 +163,7 @@ def stage(cast: Cast, whole: bool = False) -> Iterator[Stage]:
             setattr(scene.render, name, getattr(cast.scene.render, name))
         if whole:
             _bake_physics(cast.scene, scene)
-        yield Stage(cast, scene, made, whole)
+        yield Stage(cast, scene, made, whole, frames)
 
 
 def _bake_physics(original: Scene, copy: Scene) -> None:

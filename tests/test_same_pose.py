@@ -7,6 +7,7 @@ import pytest
 
 from visual_attention import api, live, track
 from visual_attention.engine import timeline
+from visual_attention.scene import stage
 from watching import (
     GREY,
     RED,
@@ -22,6 +23,7 @@ from watching import (
     key,
     misses,
     own_curves,
+    play_body_action,
     poses,
     reopen,
     scene,
@@ -157,6 +159,7 @@ def edits(armature, chance):
         lambda: setattr(objects["Mark"], "empty_display_size", 0.9),
         lambda: setattr(objects["Mark"], "color", (1, 0, 0, 1)),
         lambda: (cue(), poses(armature, [199]), armature.attention.cues.clear()),
+        lambda: setattr(still().material_slots[0], "material", bpy.data.materials["Wall"]),
         paint,
         reshape,
         cue,
@@ -191,6 +194,15 @@ def test_a_character_is_the_same_alone_and_in_a_crowd_that_it_does_not_perceive(
         )
     assert gap(poses(armature), alone) < 0.01
     assert misses(Sight.of(other), around(0, 100)).max() > 5
+
+
+def test_cutting_a_long_action_down_for_sampling_changes_nothing(monkeypatch):
+    armature, _ = play_body_action("mannequiny.glb", 120)
+    api.add_character(armature)
+    api.add_perceivable(ball(around(30)))
+    quick = cold(armature)
+    monkeypatch.setattr(stage, "MANY_CURVES", 10**6)
+    assert gap(cold(armature), quick) == 0
 
 
 def test_a_scene_with_no_character_is_never_surveyed():
