@@ -130,14 +130,16 @@ def edit() -> Result:
     armatures, things = shot_of()
     set_up(armatures, things)
     api.refresh()
-    frame = statistics.median(play(range(1, 251)) for _ in range(5))
 
     def move() -> None:
         things[1].location.x += 0.1
         bpy.context.scene.frame_set(250)
 
-    delay = statistics.median(timed(move) for _ in range(9))
-    return [("Edit on frame 250: in played frames", delay / frame, 70, f"{delay * 1000:.0f} ms")]
+    # In turns, so that a change in the machine's load falls on both.
+    pairs = [(play(range(1, 251)), timed(move)) for _ in range(15)]
+    ratio = statistics.median(delay / frame for frame, delay in pairs)
+    delay = statistics.median(delay for _, delay in pairs)
+    return [("Edit on frame 250: in played frames", ratio, 70, f"{delay * 1000:.0f} ms")]
 
 
 def scaling() -> Result:

@@ -51,22 +51,22 @@ def mix(start: Floats | float, end: Floats | float, share: Floats) -> Floats:
 
 def shifted(signal: NDArray[Any], frames: int) -> NDArray[Any]:
     """The signal `frames` later, holding its ends."""
-    return signal[np.clip(np.arange(len(signal)) + frames, 0, len(signal) - 1)]
+    return signal.take(np.arange(frames, len(signal) + frames), axis=0, mode="clip")
 
 
 def sample(signal: Floats, frames: Floats) -> Floats:
     """The signal between its frames, holding its ends."""
-    frames = np.clip(frames, 0, len(signal) - 1)
+    frames = clamp(frames, 0, len(signal) - 1)
     before = frames.astype(int)
     share = (frames - before).reshape(-1, *[1] * (signal.ndim - 1))
-    return mix(signal[before], signal[np.minimum(before + 1, len(signal) - 1)], share)
+    return mix(signal.take(before, axis=0), signal.take(before + 1, axis=0, mode="clip"), share)
 
 
 def smooth(signal: Floats, reach: float) -> Floats:
     """A triangular average over `reach` frames each way. It has no lag, and no longer memory."""
     pad = int(reach) + 2
     start = signal[:1]
-    padded = signal[np.clip(np.arange(-pad, len(signal) + pad), 0, len(signal) - 1)] - start
+    padded = signal.take(np.arange(-pad, len(signal) + pad), axis=0, mode="clip") - start
     twice_summed = np.cumsum(np.cumsum(padded, axis=0), axis=0)
     middle = np.arange(len(signal)) + pad - 1.0
     reach = max(reach, 1.0)

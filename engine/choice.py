@@ -25,6 +25,11 @@ def ranks(percepts: Percepts, traits: Traits) -> Floats:
     return np.log(percepts.salience) + percepts.moving * motion[:, None] + place
 
 
+def pulls(percepts: Percepts, traits: Traits) -> Floats:
+    """(K, C, T): what a radian of turning takes off each rank."""
+    return np.where(percepts.salience < DULL, 1.0, 0.1) * (SWEEP_PULL * traits.sweep)[:, None]
+
+
 @dataclass
 class Awareness:
     """How long each target has been in sight, and when it was last found hidden: shape (C, T)."""
@@ -49,20 +54,11 @@ class Awareness:
 
 
 def scores(
-    rank: Floats,
-    ready: Bools,
-    held: Ints,
-    gaze: Floats,
-    percepts: Percepts,
-    tick: int,
-    traits: Traits,
+    rank: Floats, ready: Bools, held: tuple[Ints, Ints], gaze: Floats, angles: Floats, pull: Floats
 ) -> Floats:
-    """(C, T): scores, the highest of which wins; minus infinity where there is no claim."""
-    rows = np.arange(len(held))
-    turn = length(percepts.angles[tick] - gaze[:, None])
-    dull = np.where(percepts.salience[tick] < DULL, 1.0, 0.1)
-    score = np.where(ready, rank - (SWEEP_PULL * traits.sweep)[:, None] * turn * dull, -np.inf)
-    score[rows, held] += RIVAL_MARGIN
+    """(C, T): the highest wins; minus infinity where there is no claim."""
+    score = np.where(ready, rank - pull * length(angles - gaze[:, None]), -np.inf)
+    score[held] += RIVAL_MARGIN
     return score
 
 

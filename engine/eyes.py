@@ -52,8 +52,8 @@ def move(intent: Intent, is_face: Bools) -> Gaze:
 def _darts(intent: Intent, nearness: Floats, is_face: Bools) -> Floats:
     """(F, C, 2): small jumps about a face or a large object."""
     window, traits, target = intent.window, intent.traits, intent.thoughts["target"]
-    girth = np.median(length(window.boxes[..., :3].swapaxes(-1, -2)), axis=-1)
-    radius = np.where(is_face[target], FACE_RADIUS, 0.5 * intent.pick(girth) / window.metre)
+    girth = np.median(length(intent.pick(window.boxes)[..., :3].swapaxes(-1, -2)), axis=-1)
+    radius = np.where(is_face[target], FACE_RADIUS, 0.5 * girth / window.metre)
     spread = clamp(np.where(target == NOTHING, np.radians(1.2), radius * nearness), *DART_RANGE)
     spread = spread * traits.darts
     spread = mix(spread, np.minimum(spread, DART_ON_CUE), intent.cued)

@@ -11,6 +11,14 @@ from .arrays import TINY, Floats, length, unit
 HEIGHT = 1.75
 
 
+def _joined(*parts: Floats) -> Floats:
+    """As `np.stack` on the last axis, without its overhead."""
+    joined = np.empty((*parts[0].shape, len(parts)))
+    for index, part in enumerate(parts):
+        joined[..., index] = part
+    return joined
+
+
 def rotate(matrices: Floats, vectors: Floats) -> Floats:
     """Apply the linear part of 3x3, 3x4 or 4x4 matrices."""
     return np.einsum("...ij,...j->...i", matrices[..., :3, :3], vectors)
@@ -22,8 +30,8 @@ def transform(matrices: Floats, points: Floats) -> Floats:
 
 def cross(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, without its overhead."""
-    after, before = [1, 2, 0], [2, 0, 1]
-    return a[..., after] * b[..., before] - a[..., before] * b[..., after]
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    return _joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def determinant(matrices: Floats) -> Floats:
@@ -63,7 +71,7 @@ def orientation(yaw: Floats, pitch: Floats, roll: Floats) -> Floats:
     sy, sp, sr = np.sin(yaw / 2), -np.sin(pitch / 2), np.sin(roll / 2)
     w, x = cr * cp * cy + sr * sp * sy, sr * cp * cy - cr * sp * sy
     y, z = cr * sp * cy + sr * cp * sy, cr * cp * sy - sr * sp * cy
-    return np.stack([w, x, y, z], axis=-1)
+    return _joined(w, x, y, z)
 
 
 def roll_of(axes: Floats) -> Floats:
@@ -77,7 +85,7 @@ def compose(outer: Floats, inner: Floats) -> Floats:
     bw, bx, by, bz = (inner[..., i] for i in range(4))
     w, x = aw * bw - ax * bx - ay * by - az * bz, aw * bx + ax * bw + ay * bz - az * by
     y, z = aw * by - ax * bz + ay * bw + az * bx, aw * bz + ax * by - ay * bx + az * bw
-    return np.stack([w, x, y, z], axis=-1)
+    return _joined(w, x, y, z)
 
 
 def inverse(quaternions: Floats) -> Floats:

@@ -64,7 +64,8 @@ class Mind:
         self.ready = state.awareness.notice(wanted, moving, traits)
         self.ready[rows, held] = wanted[rows, held]
         ready = self.ready & now.free[index, :, None]
-        score = choice.scores(now.ranks[index], ready, held, state.gaze, percepts, index, traits)
+        angles, pull = percepts.angles[index], now.pulls[index]
+        score = choice.scores(now.ranks[index], ready, (rows, held), state.gaze, angles, pull)
 
         def blocked(rows: Ints, targets: Ints) -> Bools:
             return self.shot.blocked(

@@ -119,8 +119,9 @@ def in_view(percepts: Percepts, tick: int, head: Floats, traits: Traits) -> Bool
     (cy, cp), (sy, sp) = np.cos(head.T), np.sin(head.T)
     axes = (cp * cy, -sy, -sp * cy, cp * sy, cy, -sp * sy, sp, 0 * sp, cp)
     to_head, half = np.concatenate(axes).reshape(3, 3, -1).transpose(2, 0, 1), traits.half_view
-    past_edge = np.abs(angles_of(percepts.offset[tick] @ to_head)) - half
-    past_edge = np.maximum(past_edge[..., 0], past_edge[..., 1])
+    x, y, z = (percepts.offset[tick] @ to_head).transpose(2, 0, 1)
+    across, up = np.arctan2(np.abs(y), x), np.arctan2(np.abs(z), np.sqrt(x * x + y * y))
+    past_edge = np.maximum(across - half[..., 0], up - half[..., 1])
     seen = past_edge <= percepts.radius[tick]
     rows, targets = (seen & (past_edge > LARGE)).nonzero()
     if len(rows):

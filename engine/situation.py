@@ -23,6 +23,7 @@ class Situation:
     ticks: Ints
     percepts: perception.Percepts
     ranks: Floats  # (K, C, T)
+    pulls: Floats  # (K, C, T)
     ahead: Floats  # (K, C, 2): the path on a walk, or else straight ahead.
     walking: Bools
     free: Bools  # Not busy watching the path.
@@ -63,6 +64,7 @@ def assess(shot: Shot, rows: Ints, traits: Traits, ticks: Ints) -> Situation:
         ticks=ticks,
         percepts=percepts,
         ranks=choice.ranks(percepts, traits),
+        pulls=choice.pulls(percepts, traits),
         ahead=ahead,
         walking=walking,
         free=~walking | (under_way & chance.breaks(traits.seed, "glance", times, GLANCING)),

@@ -14,7 +14,7 @@ from .thoughts import THOUGHT, Thoughts
 
 PAIRS_AT_ONCE = 300_000  # Characters times targets times ticks, assessed together.
 TICKS_AT_ONCE = 300
-CHECKPOINT_TICKS = 20
+CHECKPOINT_TICKS = 30
 CHECKPOINT_PAIRS = 3_000_000  # Over all checkpoints; a pair takes about 50 bytes.
 
 
