@@ -179,13 +179,9 @@ class Track:
         if not self.plan.blockers:
             return np.zeros(len(targets), bool)
         if self._occlusion is None:
-            under = self.plan.census.descendants
-            members = [
-                [*target.members, *(child for obj in target.members for child in under(obj))]
-                for target in self.plan.targets
-            ]
+            own = [target.own for target in self.plan.targets]
             self._occlusion = occlusion.Occlusion(
-                self.plan.blockers, members, self.sampler, self._trees, _weakly(self._read_trees)
+                self.plan.blockers, own, self.sampler, self._trees, _weakly(self._read_trees)
             )
         return self._occlusion.blocked(frame, targets, *lines)
 
@@ -211,10 +207,8 @@ class Track:
     def think(self, frames: int, patience: float) -> Work:
         """Sample and choose, far enough for `frames`."""
         fps = self.plan.clock.fps
-        samples, ticks = (
-            performance.samples_needed(frames, fps),
-            performance.ticks_needed(frames, fps),
-        )
+        samples = performance.samples_needed(frames, fps)
+        ticks = performance.ticks_needed(frames, fps)
         for done in self.sampler.advance(self._cast(), samples, patience):
             yield 0.3 * done / samples
         for _ in self.reel.advance(samples):

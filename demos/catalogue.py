@@ -46,7 +46,7 @@ DEMOS = {
         "Colour",
         "Long looks at the red and yellow spheres, then a glance at each dull one",
         12,
-        scenarios.colour,
+        scenarios.color,
     ),
     "group": Demo("Group", "Four characters look at each other's faces", 14, scenarios.group),
     "conversation": Demo(

@@ -4,7 +4,7 @@ import numpy as np
 from bpy.types import Material, Object
 from mathutils import Vector
 
-from .materials import Triple, colour_from, plain
+from .materials import Triple, color_from, plain
 from .modelling import Sculpture, Skinning, Weights, column, ellipsoid, stroke
 
 SIDES = ((1, "L"), (-1, "R"))
@@ -14,12 +14,12 @@ _HEAD = Vector((0.0, -0.004, 1.615))
 _HEAD_RADII = (0.104, 0.106, 0.125)
 
 
-def build_figure(name: str, colour: Triple) -> Object:
+def build_figure(name: str, color: Triple) -> Object:
     """A mesh with a vertex group for each bone. Its shirt takes the object's colour."""
     figure = Sculpture()
     skin = plain("Mannequin Skin", (0.72, 0.43, 0.27))
-    shirt = plain("Mannequin Shirt", colour, 0.85)
-    colour_from(shirt, "ShaderNodeObjectInfo")
+    shirt = plain("Mannequin Shirt", color, 0.85)
+    color_from(shirt, "ShaderNodeObjectInfo")
     hair = plain("Mannequin Hair", (0.06, 0.025, 0.012), 0.7)
     _body(figure, skin, shirt)
     _head(figure, skin, hair)

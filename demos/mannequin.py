@@ -34,7 +34,7 @@ def add_mannequin(
     name: str,
     location: Triple = (0.0, 0.0, 0.0),
     turn: float = 0.0,
-    colour: Triple = (0.05, 0.3, 0.42),
+    color: Triple = (0.05, 0.3, 0.42),
     like: Object | None = None,
     scene: Scene | None = None,
 ) -> Object:
@@ -49,14 +49,14 @@ def add_mannequin(
         body = bpy.data.objects.new(f"{name} Body", like.children[0].data)
     else:
         armature = _build_skeleton(name)
-        body = build_figure(f"{name} Body", colour)
+        body = build_figure(f"{name} Body", color)
     armature.location = location
     armature.rotation_euler.z = turn
     body.parent = armature
     body.modifiers.new("Armature", "ARMATURE").object = armature  # pyright: ignore[reportAttributeAccessIssue]
     collection = (scene or bpy.context.scene).collection  # pyright: ignore[reportAttributeAccessIssue]
     for obj in (armature, body):
-        obj.color = (*colour, 1.0)
+        obj.color = (*color, 1.0)
         collection.objects.link(obj)
     return armature
 

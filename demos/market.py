@@ -8,7 +8,7 @@ from bpy.types import Material, Object, Scene
 
 from .. import api
 from .mannequin import add_mannequin
-from .materials import Triple, colour_from, plain
+from .materials import Triple, color_from, plain
 from .modelling import Sculpture, ellipsoid
 from .motion import travel, walk
 from .stage import WOOD, add_box, add_camera
@@ -55,10 +55,10 @@ def market_walk(scene: Scene) -> None:
 
 
 def _add_stall(
-    scene: Scene, name: str, place: tuple[float, float], turn: float, colour: Triple
+    scene: Scene, name: str, place: tuple[float, float], turn: float, color: Triple
 ) -> tuple[Object, Object]:
     """Returns what is worth a look: the banner and the fruit."""
-    cloth, wood = _striped(f"{name} Stripes", colour), plain("Wood", WOOD)
+    cloth, wood = _striped(f"{name} Stripes", color), plain("Wood", WOOD)
     stall = add_box(scene, f"{name} Stall", (*place, 0.45), (2.0, 0.8, 0.9), wood)
     stall.rotation_euler.z = turn
     banner = add_box(scene, f"{name} Banner", (0, 0.42, 1.15), (1.5, 0.02, 0.7), cloth)
@@ -67,7 +67,7 @@ def _add_stall(
     posts = [
         add_box(scene, f"{name} Post", (x, 0.36, 1.2), (0.06, 0.06, 1.5), wood) for x in (-0.9, 0.9)
     ]
-    heap, peel = Sculpture(), plain(name, colour, 0.4)
+    heap, peel = Sculpture(), plain(name, color, 0.4)
     for layer in range(3):
         for across, along in np.ndindex(7 - layer, 3 - layer):
             x, y = 0.16 * (across + layer / 2 - 3), 0.16 * (along + layer / 2 - 1.5)
@@ -80,11 +80,11 @@ def _add_stall(
     return banner, fruit
 
 
-def _striped(name: str, colour: Triple) -> Material:
-    stripes = np.array([(*colour, 1.0), (*_CREAM, 1.0)] * 4, np.float32) ** (1 / 2.2)
+def _striped(name: str, color: Triple) -> Material:
+    stripes = np.array([(*color, 1.0), (*_CREAM, 1.0)] * 4, np.float32) ** (1 / 2.2)
     image = bpy.data.images.new(name, 64, 64)
     image.pixels = np.tile(stripes.repeat(8, axis=0), (64, 1)).ravel().tolist()
     image.pack()
-    material = plain(name, colour, 0.9)
-    colour_from(material, "ShaderNodeTexImage").image = image
+    material = plain(name, color, 0.9)
+    color_from(material, "ShaderNodeTexImage").image = image
     return material

@@ -8,20 +8,20 @@ from bpy.types import Material
 Triple = tuple[float, float, float]
 
 
-def plain(name: str, colour: Triple, roughness: float = 0.6) -> Material:
+def plain(name: str, color: Triple, roughness: float = 0.6) -> Material:
     """A material of one colour, given in linear RGB."""
     material = bpy.data.materials.new(name)
     if material.node_tree is None:  # Before Blender 5.0.
         material.use_nodes = True
-    material.diffuse_color = (*colour, 1.0)
+    material.diffuse_color = (*color, 1.0)
     material.roughness = roughness
     shader = _shader(material)
-    shader.inputs["Base Color"].default_value = (*colour, 1.0)
+    shader.inputs["Base Color"].default_value = (*color, 1.0)
     shader.inputs["Roughness"].default_value = roughness
     return material
 
 
-def colour_from(material: Material, node_type: str) -> Any:
+def color_from(material: Material, node_type: str) -> Any:
     """Add a node whose colour replaces the base colour of a plain material, and return it."""
     tree = material.node_tree
     node = tree.nodes.new(node_type)

@@ -63,7 +63,7 @@ def two_movers(scene: Scene) -> None:
     _add_viewer(scene, small, huge)
 
 
-def colour(scene: Scene) -> None:
+def color(scene: Scene) -> None:
     add_table(scene, 0, -1.5, 2.8, 0.4)
     names = ("Dull 1", "Red", "Dull 2", "Dull 3", "Dull 4", "Yellow", "Dull 5")
     vivid = {"Red": _RED, "Yellow": _YELLOW}

@@ -66,11 +66,9 @@ def add_circle_of_people(
     return people
 
 
-def add_ball(scene: Scene, name: str, centre: Triple, radius: float, colour: Triple) -> Object:
+def add_ball(scene: Scene, name: str, centre: Triple, radius: float, color: Triple) -> Object:
     ball = Sculpture()
-    ball.add(
-        ellipsoid((0, 0, 0), (radius,) * 3, 0, range(0, 181, 15), 24), plain(name, colour, 0.4)
-    )
+    ball.add(ellipsoid((0, 0, 0), (radius,) * 3, 0, range(0, 181, 15), 24), plain(name, color, 0.4))
     return _place(scene, ball.to_object(name), centre)
 
 

@@ -20,7 +20,7 @@ from . import geometry as geo
 from .arrays import Floats, mix
 from .intent import intend
 from .posing import Channels, Skeleton
-from .shot import FORESIGHT, HINDSIGHT, NOTHING, TICK, Shot, Window, frames_needed
+from .shot import FORESIGHT, HINDSIGHT, TICK, Shot, Traits, frames_needed
 from .thoughts import Thoughts
 
 LOOKAHEAD = 0.55  # Seconds of choices, past a frame, that bear on its pose.
@@ -35,6 +35,18 @@ class Take:
     channels: Channels
     face: Floats  # (F, 4)
     sights: tuple[Floats, ...]  # (F, 3) for each eye.
+
+
+@dataclass(frozen=True)
+class _Turned:
+    """One character, with its head turned and its eyes still to come."""
+
+    skeleton: Skeleton
+    influence: Floats
+    traits: Traits
+    head: head.Head
+    channels: Channels
+    motion: posing.Motion
 
 
 def ticks_needed(frames: int, fps: float) -> int:
@@ -66,56 +78,72 @@ def perform(
     heads = head.move(intent)
 
     turned = []
+    # How far each face is carried by its own gaze, in the world; the last is for no face.
+    carried = np.zeros((frames.stop - frames.start, len(everyone) + 1, 3))
     for row in everyone.tolist():
         yield None
         skeleton, influence = skeleton_of(row)
-        own = _column(heads, kept, row)
-        channels, motion = posing.turn_head(
-            skeleton, own, influence, shot.traits.only(everyone[[row]])
-        )
-        turned.append((skeleton, influence, own, channels, motion))
-
-    # The eyes' last step is to where the other's own gaze has put its face.
-    carried = np.zeros((frames.stop - frames.start, len(everyone) + 1, 3))
-    for row, (*_, motion) in enumerate(turned):
+        own, traits = _column(heads, kept, row), shot.traits.only(everyone[[row]])
+        channels, motion = posing.turn_head(skeleton, own, influence, traits)
+        turned.append(_Turned(skeleton, influence, traits, own, channels, motion))
         carried[:, row] = geo.rotate(window.trunk[kept, row], motion.shift)
+
     gazes = eyes.move(intent, shot.is_face)
     closure = mix(shot.traits.droop, 1.0, blinks.closure(intent, gazes.shift))
-    for row, (skeleton, influence, own, channels, motion) in enumerate(turned):
-        gaze = _column(gazes, kept, row)
+    for row, each in enumerate(turned):
+        to_trunk = window.to_trunk[kept, row]
         person = shot.person[intent.thoughts["target"][kept, row]]
-        shift = geo.rotate(window.to_trunk[kept, row], carried[np.arange(len(person)), person])
-        goal = geo.direction_of(gaze.goal) / gaze.goal[:, 2:]
-        if (person != NOTHING).any():
-            gaze, goal = _moved(gaze, shift), goal + shift
-        limit = float(shot.traits.eye_limit[row])
-        angles, focus = posing.eyes_in_head(skeleton, gaze, motion, own.angles[:, 0], limit)
-        if window.camera is not None and shot.traits.avoid_camera[row]:
-            lens = motion.undo(geo.transform(window.to_trunk[kept, row], window.camera[kept]))
-            lens = geo.angles_of(geo.turned(geo.inverse(skeleton.face), lens))
-            radius = (shot.traits.camera_angle[row] + camera.MARGIN / 2) * (
-                1 - intent.cued[kept, row]
-            )
-            angles = camera.dodge(angles, lens, radius)
-        weight = influence * gaze.share
-        point = geo.turned(skeleton.face, geo.direction_of(angles)) * focus[:, None]
-        sights = [posing.sight_point(eye, point, weight) for eye in skeleton.eyes]
-        for index, (eye, sight) in enumerate(zip(skeleton.eyes, sights, strict=True)):
-            channels[f"eye{index}"] = posing.aim_eye(eye, sight)
-        look = angles * weight[:, None]
-        # Shape keys that turn the eyes bring the lids along by themselves.
-        pitch = look[:, 1] * bool(skeleton.eyes)
-        lids, blink = posing.close_lids(skeleton, closure[kept, row] * influence, pitch)
-        point = motion(geo.turned(skeleton.face, geo.direction_of(look)) * focus[:, None])
-        channels |= lids | {
-            "blink": blink[:, None],
-            "look": look,
-            "target": _in_world(window, kept, row, goal),
-            "gaze": _in_world(window, kept, row, point),
-            "miss": geo.angle_between(goal - motion.shift, point - motion.shift)[:, None],
-        }
-        face = geo.compose(motion.rotation, skeleton.face)
-        yield row, Take(channels, face, tuple(motion(sight) for sight in sights))
+        shift = geo.rotate(to_trunk, carried[np.arange(len(person)), person])
+        lens = None
+        if window.camera is not None and each.traits.avoid_camera[0]:
+            lens = geo.transform(to_trunk, window.camera[kept]), 1 - intent.cued[kept, row]
+        take = _with_eyes(each, _column(gazes, kept, row), shift, closure[kept, row], lens)
+        for name in ("target", "gaze"):
+            offsets = geo.rotate(window.trunk[kept, row], take.channels[name])
+            take.channels[name] = window.eyes[kept, row] + offsets
+        yield row, take
+
+
+def _with_eyes(
+    turned: _Turned,
+    gaze: eyes.Gaze,
+    shift: Floats,
+    closure: Floats,
+    lens: tuple[Floats, Floats] | None,
+) -> Take:
+    """Add eyes and lids. `shift` is how far the target's own gaze has moved its face; `lens` is
+    where the camera is, and how much it is to be avoided."""
+    skeleton, motion, traits = turned.skeleton, turned.motion, turned.traits
+    goal = geo.direction_of(gaze.goal) / gaze.goal[:, 2:] + shift
+    if shift.any():
+        gaze = _moved(gaze, shift)
+    limit = float(traits.eye_limit[0])
+    angles, focus = posing.eyes_in_head(skeleton, gaze, motion, turned.head.angles[:, 0], limit)
+    if lens:
+        seen_at = geo.angles_of(geo.turned(geo.inverse(skeleton.face), motion.undo(lens[0])))
+        angles = camera.dodge(angles, seen_at, (traits.camera_angle + camera.MARGIN / 2) * lens[1])
+
+    def point_at(angles: Floats) -> Floats:
+        return geo.turned(skeleton.face, geo.direction_of(angles)) * focus[:, None]
+
+    channels, weight = turned.channels, turned.influence * gaze.share
+    sights = [posing.sight_point(eye, point_at(angles), weight) for eye in skeleton.eyes]
+    for index, (eye, sight) in enumerate(zip(skeleton.eyes, sights, strict=True)):
+        channels[f"eye{index}"] = posing.aim_eye(eye, sight)
+    look = angles * weight[:, None]
+    # Shape keys that turn the eyes bring the lids along by themselves.
+    pitch = look[:, 1] * bool(skeleton.eyes)
+    lids, blink = posing.close_lids(skeleton, closure * turned.influence, pitch)
+    point = motion(point_at(look))
+    channels |= lids | {
+        "blink": blink[:, None],
+        "look": look,
+        "target": goal,
+        "gaze": point,
+        "miss": geo.angle_between(goal - motion.shift, point - motion.shift)[:, None],
+    }
+    face = geo.compose(motion.rotation, skeleton.face)
+    return Take(channels, face, tuple(motion(sight) for sight in sights))
 
 
 def _column(signals: Signals, frames: slice, row: int) -> Signals:
@@ -130,7 +158,3 @@ def _moved(gaze: eyes.Gaze, shift: Floats) -> eyes.Gaze:
     return replace(
         gaze, angles=gaze.angles + change, nearness=1 / (np.linalg.norm(point, axis=1) + 1e-6)
     )
-
-
-def _in_world(window: Window, frames: slice, row: int, points: Floats) -> Floats:
-    return geo.rotate(window.trunk[frames, row], points) + window.eyes[frames, row]

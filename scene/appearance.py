@@ -1,6 +1,6 @@
 """How vivid an object looks: the colour term of salience."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,10 +9,11 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
+from . import actions
 from .textures import SAMPLES, ImageCache, Surface, look_up, scatter
 
 # Linear RGB: (3,) when plain, (SAMPLES, 3) when it varies, None when it cannot be told.
-Colour = NDArray | None
+Color = NDArray | None
 # The group nodes that were entered to reach a node, outermost first.
 Groups = tuple[Any, ...]
 
@@ -31,7 +32,7 @@ _BLENDS = {
 }
 
 
-def colour_term(
+def color_term(
     obj: Object, images: ImageCache, textures: bool = True
 ) -> tuple[float, tuple[str, ...]]:
     """The colour term of an evaluated object, and the names of images that could not be read.
@@ -73,31 +74,18 @@ def _to_srgb(linear: Any) -> Any:
     return dark * 12.92 * linear + (1 - dark) * (1.055 * linear ** (1 / 2.4) - 0.055)
 
 
-def colour_is_animated(obj: Object) -> bool:
+def color_is_animated(obj: Object) -> bool:
     """Whether keys or drivers may change an original object's colour from frame to frame."""
     owners: list[Any] = [slot.material for slot in obj.material_slots if slot.material]
     if obj.type == "LIGHT":
         owners.append(obj.data)
     for owner in owners:  # Grows as node trees and their groups are found.
-        if any(True for _ in _curves(owner)):
+        if any(True for _ in actions.played_curves(owner)):
             return True
         users = getattr(owner, "nodes", [owner])
         trees = {getattr(user, "node_tree", None) for user in users}
         owners += [tree for tree in trees if tree and tree not in owners]
-    return any(curve.data_path == "color" for curve in _curves(obj))
-
-
-def _curves(owner: Any) -> Iterator[Any]:
-    if not (animation := owner.animation_data):
-        return
-    yield from animation.drivers
-    strips = [strip for track in animation.nla_tracks for strip in track.strips]
-    for action in filter(None, [player.action for player in (animation, *strips)]):
-        if hasattr(action, "layers"):
-            bags = (bag for each in action.layers for s in each.strips for bag in s.channelbags)
-            yield from (curve for bag in bags for curve in bag.fcurves)
-        else:
-            yield from action.fcurves
+    return any(curve.data_path == "color" for curve in actions.played_curves(obj))
 
 
 class _Paint:
@@ -107,7 +95,7 @@ class _Paint:
         self._obj: Any = obj
         self._images = images
         self._textures = textures
-        self._known: dict[tuple[Any, Groups], Colour] = {}
+        self._known: dict[tuple[Any, Groups], Color] = {}
         self.unreadable: list[str] = []
         self.made_mesh = False
 
@@ -124,17 +112,17 @@ class _Paint:
         """The colour term of a material: one number, or one for each sample of the surface."""
         if material is None:
             return term_of(self._obj.color)
-        colour = None
+        color = None
         if (tree := material.node_tree) and _uses_nodes(material):
             output = next(filter(None, map(tree.get_output_node, ("ALL", "EEVEE", "CYCLES"))), None)
-            colour = self._input(output.inputs[0], ()) if output else None
-        if colour is None:
+            color = self._input(output.inputs[0], ()) if output else None
+        if color is None:
             return term_of(material.diffuse_color)
-        if colour.ndim == 1:
-            return term_of(colour.tolist())
-        return _term(colour.min(axis=1).clip(0.0), colour.max(axis=1).clip(1e-9))
+        if color.ndim == 1:
+            return term_of(color.tolist())
+        return _term(color.min(axis=1).clip(0.0), color.max(axis=1).clip(1e-9))
 
-    def _input(self, socket: Any, groups: Groups) -> Colour:
+    def _input(self, socket: Any, groups: Groups) -> Color:
         socket, groups = _source(socket, groups)
         if socket is None or not socket.is_output:
             return _own_value(socket)
@@ -143,7 +131,7 @@ class _Paint:
             self._known[socket, groups] = self._output(socket, groups)
         return self._known[socket, groups]
 
-    def _output(self, socket: Any, groups: Groups) -> Colour:
+    def _output(self, socket: Any, groups: Groups) -> Color:
         node = socket.node
         if socket.type == "SHADER":
             return self._shader(node, groups)
@@ -161,7 +149,7 @@ class _Paint:
             return self._input(next(each for each in node.inputs if each.type == "RGBA"), groups)
         return self._texture(node, groups) if self._textures else None
 
-    def _shader(self, node: Any, groups: Groups) -> Colour:
+    def _shader(self, node: Any, groups: Groups) -> Color:
         kind, inputs = node.type, node.inputs
         if kind == "MIX_SHADER":
             return _mix("MIX", *(self._input(each, groups) for each in inputs))
@@ -183,16 +171,16 @@ class _Paint:
             return glow
         return np.where(glow.max(-1, keepdims=True) >= base.max(-1, keepdims=True), glow, base)
 
-    def _glow(self, colour: Any, strength: Any, groups: Groups) -> Colour:
+    def _glow(self, color: Any, strength: Any, groups: Groups) -> Color:
         if not strength.is_linked and strength.default_value == 0:
             return None
-        tint, power = self._input(colour, groups), self._input(strength, groups)
+        tint, power = self._input(color, groups), self._input(strength, groups)
         return tint if tint is None or power is None else tint * power
 
-    def _texture(self, node: Any, groups: Groups) -> Colour:
+    def _texture(self, node: Any, groups: Groups) -> Color:
         if node.type in {"VERTEX_COLOR", "ATTRIBUTE"} and self.surface:
             is_attribute = node.type == "ATTRIBUTE"
-            return self.surface.colours(node.attribute_name if is_attribute else node.layer_name)
+            return self.surface.colors(node.attribute_name if is_attribute else node.layer_name)
         if node.type != "TEX_IMAGE" or node.image is None:
             return None
         thumbnail = self._images.thumbnail(node.image)
@@ -257,14 +245,14 @@ def _twin(output: Any, nodes: Sequence[Any]) -> Any:
     return next((each for each in inputs if each.identifier == output.identifier), None)
 
 
-def _own_value(socket: Any) -> Colour:
+def _own_value(socket: Any) -> Color:
     if socket is None or socket.type not in {"RGBA", "VALUE"}:
         return None
     value = socket.default_value
     return np.array(value[:3] if socket.type == "RGBA" else (value,) * 3)
 
 
-def _mix(blend: str, factor: Colour, under: Colour, over: Colour) -> Colour:
+def _mix(blend: str, factor: Color, under: Color, over: Color) -> Color:
     if under is None or over is None:
         known = over if under is None else under
         # Importers multiply an image by white, which says nothing about the colour.

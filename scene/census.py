@@ -68,7 +68,7 @@ class Census:
         )
 
     def color(self, obj: Any) -> Color:
-        varies = appearance.colour_is_animated(obj)
+        varies = appearance.color_is_animated(obj)
         materials = (slot.material and slot.material.session_uid for slot in obj.material_slots)
         paint = (*materials, *(() if varies else obj.color))
         return Color(obj, self.family.of(obj), obj.session_uid, varies, obj.type == "MESH", paint)

@@ -66,16 +66,16 @@ class Occlusion:
     def __init__(
         self,
         blockers: Sequence[Blocker],
-        members: Sequence[Sequence[Object]],
+        own: Sequence[frozenset[int]],
         sampler: Sampler,
         trees: dict[int, BVHTree],
         read_trees: Callable[[Sequence[Object]], None],
     ) -> None:
-        """`members` are each target's own objects. `read_trees` adds to `trees`, by session_uid."""
+        """`own` has each target's own objects. `read_trees` adds to `trees`. All by session_uid."""
         self._blockers, self._sampler = blockers, sampler
         self._trees, self._read_trees = trees, read_trees
         columns = {blocker.place.uid: column for column, blocker in enumerate(blockers)}
-        self._own = [{columns.get(obj.session_uid) for obj in own} for own in members]
+        self._own = [{columns.get(uid) for uid in each} for each in own]
         self._bounds = np.array([sampler.rows(b.bounds, slice(1)).reshape(2, 3) for b in blockers])
         self._first = np.array([sampler.rows(b.place, slice(1)).reshape(4, 4) for b in blockers])
         self._frames = range(0)

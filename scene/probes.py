@@ -119,7 +119,7 @@ class Color(Probe):
             inside = obj.original.instance_collection.all_objects if obj.instance_collection else ()
             parts = [stage.evaluated(each) for each in inside if each.type == "MESH"] or [obj]
             terms = [
-                [appearance.colour_term(part, images, textures) for textures in (False, True)]
+                [appearance.color_term(part, images, textures) for textures in (False, True)]
                 for part in parts
             ]
             images.trouble[self.uid] = {name for _, (_, names) in terms for name in names}

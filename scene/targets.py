@@ -35,7 +35,8 @@ class Spot:
 class Target:
     # What the user calls it; None for a point.
     owner: Object | Collection | None = field(default=None, compare=False)
-    members: tuple[Object, ...] = field(default=(), compare=False)  # These do not hide it.
+    members: tuple[Object, ...] = field(default=(), compare=False)
+    own: frozenset[int] = frozenset()  # The members and their children, which do not hide it.
     point: Triple = field(default=(0.0, 0.0, 0.0), compare=False)  # Compared with its cue.
     parts: tuple[tuple[Place, Bounds], ...] = ()
     figure: Figure | None = None  # In place of parts: a body, looked at in the face.
@@ -141,8 +142,9 @@ class Targets:
         parts = () if figure else tuple((scene.place(o), scene.bounds(o, True)) for o in solids)
         for obj in () if figure else solids:
             self._flag_simulation(obj)
+        own = frozenset(o.session_uid for top in members for o in (top, *scene.descendants(top)))
         if tag is None:
-            return Target(owner, members, parts=parts, figure=figure, spot=spot)
+            return Target(owner, members, own, parts=parts, figure=figure, spot=spot)
         stored = settings.perceivable(tag)
         importance = stored.importance
         if isinstance(tag, Object):
@@ -151,6 +153,7 @@ class Targets:
         return Target(
             owner,
             members,
+            own,
             parts=parts,
             figure=figure,
             spot=spot,

@@ -70,10 +70,10 @@ def look_up(thumbnail: NDArray, uv: NDArray, extension: str) -> NDArray:
         uv = 1 - abs(uv % 2 - 1)
     size = np.array(thumbnail.shape[1::-1])
     x, y = (uv * size).clip(0, size - 1).astype(int).T
-    colours = thumbnail[y, x].astype(float)
+    colors = thumbnail[y, x].astype(float)
     if extension == "CLIP":
-        colours[((uv < 0) | (uv > 1)).any(axis=1)] = 0.0
-    return colours
+        colors[((uv < 0) | (uv > 1)).any(axis=1)] = 0.0
+    return colors
 
 
 class Surface:
@@ -103,7 +103,7 @@ class Surface:
         layer = layers.get(name) or next((each for each in layers if each.active_render), None)
         return self._blend(_read(layer.uv, "vector", self._corners, 2)) if layer else None
 
-    def colours(self, name: str) -> NDArray | None:
+    def colors(self, name: str) -> NDArray | None:
         """(SAMPLES, 3) in linear RGB from a colour attribute: by default, the one that renders."""
         attributes = self._mesh.color_attributes
         attribute = attributes.get(name or attributes.default_color_name)

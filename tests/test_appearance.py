@@ -4,8 +4,8 @@ import bpy
 import numpy as np
 import pytest
 
-from visual_attention.demos.materials import colour_from, plain
-from visual_attention.scene.appearance import colour_is_animated, colour_term, term_of
+from visual_attention.demos.materials import color_from, plain
+from visual_attention.scene.appearance import color_is_animated, color_term, term_of
 from visual_attention.scene.textures import ImageCache
 
 RED, CYAN, BLACK, WHITE = (1, 0, 0), (0, 1, 1), (0, 0, 0), (1, 1, 1)
@@ -25,7 +25,7 @@ def poster(*materials):
 
 def measure(obj, images=None, **options):
     evaluated = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-    return colour_term(evaluated, images or ImageCache(), **options)
+    return color_term(evaluated, images or ImageCache(), **options)
 
 
 def term(obj, images=None, **options):
@@ -54,9 +54,9 @@ def image_of(columns, height=4, **options):
     return image
 
 
-def textured(image, colour=GREY):
-    material = plain("Textured", colour)
-    colour_from(material, "ShaderNodeTexImage").image = image
+def textured(image, color=GREY):
+    material = plain("Textured", color)
+    color_from(material, "ShaderNodeTexImage").image = image
     return material
 
 
@@ -68,10 +68,10 @@ def test_the_term_is_the_mean_of_saturation_and_brightness_in_srgb():
 
 
 @pytest.mark.parametrize(
-    ("colour", "expected"), [(BLACK, 0), (WHITE, 0.5), ((9, 0, 0), 1), ((1, -1, 0), 1)]
+    ("color", "expected"), [(BLACK, 0), (WHITE, 0.5), ((9, 0, 0), 1), ((1, -1, 0), 1)]
 )
-def test_extreme_colours_stay_between_zero_and_one(colour, expected):
-    assert term_of(colour) == near(expected)
+def test_extreme_colours_stay_between_zero_and_one(color, expected):
+    assert term_of(color) == near(expected)
 
 
 def test_base_colour_comes_before_viewport_colour_and_that_before_the_objects():
@@ -132,14 +132,14 @@ def test_colour_is_followed_through_groups_reroutes_and_muted_nodes():
     invert.mute = True
     obj = poster(material)
     assert term(obj) == near(1)
-    assert not colour_is_animated(obj)
+    assert not color_is_animated(obj)
     diffuse.inputs[1].keyframe_insert("default_value")
-    assert colour_is_animated(obj)
+    assert color_is_animated(obj)
 
 
 def test_object_info_gives_each_user_of_a_material_its_own_colour():
     material = plain("Shared", GREY)
-    colour_from(material, "ShaderNodeObjectInfo")
+    color_from(material, "ShaderNodeObjectInfo")
     obj = poster(material)
     obj.color = (*RED, 1)
     assert term(obj) == near(1)
@@ -218,7 +218,7 @@ def test_byte_images_hold_srgb_and_float_images_hold_linear_values():
 @pytest.mark.parametrize("kind", ["BYTE_COLOR", "FLOAT_COLOR"])
 def test_colour_attributes_count(kind, domain):
     material = plain("Painted", BLACK)
-    colour_from(material, "ShaderNodeVertexColor")
+    color_from(material, "ShaderNodeVertexColor")
     obj = poster(material)
     obj.data.color_attributes.new("Paint", kind, domain).data.foreach_set("color", (*GREY, 1) * 4)
     obj.data.color_attributes.render_color_index = 0
@@ -257,12 +257,12 @@ def test_a_keyed_colour_is_noticed_and_read_at_the_present_frame():
     material = plain("Fading", RED)
     obj = poster(material)
     obj.keyframe_insert("location")
-    assert not colour_is_animated(obj)
+    assert not color_is_animated(obj)
     base = shader(material).inputs[0]
     base.keyframe_insert("default_value", frame=1)
     base.default_value = (*GREY, 1)
     base.keyframe_insert("default_value", frame=10)
-    assert colour_is_animated(obj)
+    assert color_is_animated(obj)
     for frame, expected in ((1, 1), (10, 0.25)):
         bpy.context.scene.frame_set(frame)
         assert term(obj) == near(expected)
@@ -273,5 +273,5 @@ def test_a_driven_light_and_a_keyed_object_colour_count_as_animated():
     light, obj = bpy.context.object, poster()
     light.data.driver_add("color", 0)
     obj.keyframe_insert("color")
-    assert colour_is_animated(light)
-    assert colour_is_animated(obj)
+    assert color_is_animated(light)
+    assert color_is_animated(obj)

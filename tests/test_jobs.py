@@ -71,7 +71,7 @@ def test_a_captured_walk_through_a_market_renders_unbaked_with_motion_blur():
     for number in range(6):
         stall = box((22 * (-1) ** number, -14 * number, 22), (6, 6, 6), f"Stall {number}")
         stall.data.uv_layers.new()
-        texture = materials.colour_from(stall.data.materials[0], "ShaderNodeTexImage")
+        texture = materials.color_from(stall.data.materials[0], "ShaderNodeTexImage")
         texture.image = bpy.data.images.new("Stripes", 8, 8)
         texture.image.pixels = [1, 0, 0, 1, 0, 1, 1, 1] * 32
         stalls.objects.link(stall)
