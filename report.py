@@ -205,10 +205,11 @@ def problems(track: Track) -> list[Problem]:
             message = f"'{target.owner.name}' has no size. Give it a scale, or untag it."
             found.append(Problem(message, target.owner.name))
     sampled = {probe.uid for target in targets for probe in target.probes()}
-    for uid, images in track.sampler.images.trouble.items():
-        for image in sorted(images) if uid in sampled else ():
-            message = f"Image '{image}' cannot be read, so its material's color is used."
-            found.append(Problem(message, "", "file.find_missing_files", "Find Missing Files"))
+    trouble = track.sampler.images.trouble
+    if images := sorted({name for uid in sampled for name in trouble.get(uid, ())}):
+        others = f" and {len(images) - 1} more" * (len(images) > 1)
+        message = f"Image '{images[0]}'{others} cannot be read, so the material's color is used."
+        found.append(Problem(message, "", "file.find_missing_files", "Find Missing Files"))
     return list(dict.fromkeys(found))
 
 

@@ -1,5 +1,6 @@
 """When someone speaks in a recording, judged by loudness."""
 
+import wave
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,9 +11,11 @@ from bpy.types import Scene
 from numpy.typing import NDArray
 
 from ..errors import AttentionError
+from . import stage
 
 Span = tuple[float, float]
 
+_RATE = 16_000
 _WINDOW = 0.02  # Seconds, as are the next two.
 _LONGEST_PAUSE = 0.4  # A breath between words does not end a speaker's turn.
 _SHORTEST_SPEECH = 0.1  # Anything shorter is a click or a knock.
@@ -54,12 +57,7 @@ def strip_spans(scene: Scene, strip_name: str) -> list[Span]:
         )
     fps = scene.render.fps / scene.render.fps_base
     spans = _sound_spans(strip.sound, fps)
-    if hasattr(strip, "left_handle"):  # Renamed during Blender 5.
-        left, right = strip.left_handle, strip.right_handle
-        origin = strip.content_start - strip.content_trim_start
-    else:
-        left, right = strip.frame_final_start, strip.frame_final_end
-        origin = strip.frame_start - strip.animation_offset_start
+    left, right, origin = _extent(strip)
     origin += getattr(strip, "sound_offset", 0.0) * fps
     played = [(max(origin + start, left), min(origin + end, right)) for start, end in spans]
     played = [(float(start), float(end)) for start, end in played if start < end]
@@ -68,6 +66,14 @@ def strip_spans(scene: Scene, strip_name: str) -> list[Span]:
             f"All the speech in strip '{strip_name}' is trimmed off. Drag its handles outward."
         )
     return played
+
+
+def _extent(strip: Any) -> tuple[int, int, float]:
+    """A strip's two ends, and the frame on which its sound would begin."""
+    if hasattr(strip, "left_handle"):  # Renamed during Blender 5.
+        return strip.left_handle, strip.right_handle, strip.content_start - strip.content_trim_start
+    origin = strip.frame_start - strip.animation_offset_start
+    return strip.frame_final_start, strip.frame_final_end, origin
 
 
 def _sound_strips(scene: Scene) -> dict[str, Any]:
@@ -90,25 +96,39 @@ def _sound_spans(sound: Any, fps: float) -> list[Span]:
 
 def _loudness(file: Path) -> tuple[NDArray, float]:
     """The level of each window in decibels, and a window's exact length in seconds."""
-    try:
-        import aud
-    except ImportError:
-        raise AttentionError(
-            "This build of Blender has no audio module (aud). "
-            "Use one that has, or key Speaking by hand."
-        ) from None
-    sound: Any = aud.Sound(str(file))  # pyright: ignore[reportCallIssue]
-    try:
-        # Ask this first: on a bad file it raises, whereas data() can abort Blender.
-        rate, _ = sound.specs
-    except aud.error:  # pyright: ignore[reportGeneralTypeIssues]
-        raise AttentionError(
-            f"'{file.name}' cannot be read as sound. Convert it to WAV, FLAC, Ogg or MP3."
-        ) from None
-    samples = sound.rechannel(1).data().ravel()
+    samples, rate = _decode(file)
     size = round(rate * _WINDOW)
     windows = samples[: len(samples) // size * size].reshape(-1, size)
     return 10 * np.log10(np.nan_to_num(windows.var(axis=1)) + 1e-12), size / rate
+
+
+def _decode(file: Path) -> tuple[NDArray, int]:
+    """Mono samples and their rate, by Blender's mixdown: not every build has the `aud` module."""
+    if not bpy.app.build_options.audaspace:  # pyright: ignore[reportAttributeAccessIssue]
+        raise AttentionError(
+            "This build of Blender has no audio. Use one that has, or key Speaking by hand."
+        )
+    # A new strip may share a sound that the user's own strips play.
+    theirs, scene = set(bpy.data.sounds), bpy.data.scenes.new(stage.NAME)
+    try:
+        editor: Any = scene.sequence_editor_create()
+        strips = editor.strips if hasattr(editor, "strips") else editor.sequences
+        left, right, _ = _extent(strips.new_sound("Voice", str(file), 1, 1))
+        if right - left <= 1:
+            raise AttentionError(
+                f"'{file.name}' cannot be read as sound. Convert it to WAV, FLAC, Ogg or MP3."
+            )
+        scene.frame_end, scene.render.ffmpeg.audio_mixrate = right - 1, _RATE
+        context = bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])
+        with context, TemporaryDirectory() as folder:
+            path = str(Path(folder, "voice.wav"))
+            bpy.ops.sound.mixdown(filepath=path, container="WAV", codec="PCM", format="S16")
+            with wave.open(path) as mix:
+                samples = np.frombuffer(mix.readframes(mix.getnframes()), "<i2")
+                channels = samples.reshape(-1, mix.getnchannels())
+                return channels.mean(axis=1, dtype=np.float32) / 2**15, mix.getframerate()
+    finally:
+        bpy.data.batch_remove([scene, *set(bpy.data.sounds) - theirs])
 
 
 def _loud_runs(levels: NDArray) -> list[tuple[int, int]]:

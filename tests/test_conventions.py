@@ -26,7 +26,7 @@ LAYERS = (
     ("operators", "panels", "viewport"),
 )
 SHIPPED_WITH_BLENDER = {"numpy", "bpy", "bpy_extras", "bl_operators", "bl_ui", "mathutils", "bmesh"}
-SHIPPED_WITH_BLENDER |= {"gpu", "gpu_extras", "blf", "aud", *sys.stdlib_module_names}
+SHIPPED_WITH_BLENDER |= {"gpu", "gpu_extras", "blf", *sys.stdlib_module_names}
 
 
 def imports_of(part):

@@ -241,7 +241,8 @@ def test_a_saved_preset_is_applied_to_a_crowd_and_removed(tmp_path, monkeypatch)
 
 
 def test_speech_is_keyed_from_a_file_and_from_a_strip(tmp_path):
-    pytest.importorskip("aud")
+    if not bpy.app.build_options.audaspace:
+        pytest.skip("no audio in this build")
     times = np.arange(3 * 16000) / 16000
     with wave.open(path := str(tmp_path / "voice.wav"), "wb") as sound:
         sound.setparams((1, 2, 16000, 0, "NONE", ""))

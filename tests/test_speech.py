@@ -8,7 +8,9 @@ from visual_attention.errors import AttentionError
 from visual_attention.scene.speech import sound_strips, speech_spans, strip_spans
 
 RATE = 22050
-needs_audio = pytest.mark.skipif(not bpy.app.build_options.audaspace, reason="no aud in this build")
+needs_audio = pytest.mark.skipif(
+    not bpy.app.build_options.audaspace, reason="no audio in this build"
+)
 
 
 def record(folder, spans, voice=0.5, noise=0.0, seconds=6, channels=1):
@@ -68,6 +70,7 @@ def test_a_file_that_is_not_sound_is_refused(tmp_path):
     path.write_text("not a sound")
     with pytest.raises(AttentionError, match=r"notes\.wav.*cannot be read"):
         speech_spans(path, 24)
+    assert (len(bpy.data.scenes), len(bpy.data.sounds)) == (1, 0)
 
 
 def test_a_missing_file_is_refused(tmp_path):
@@ -75,9 +78,9 @@ def test_a_missing_file_is_refused(tmp_path):
         speech_spans(tmp_path / "gone.wav", 24)
 
 
-@pytest.mark.skipif(bpy.app.build_options.audaspace, reason="this build has aud")
+@pytest.mark.skipif(bpy.app.build_options.audaspace, reason="this build has audio")
 def test_a_build_without_audio_says_so(tmp_path):
-    with pytest.raises(AttentionError, match="no audio module"):
+    with pytest.raises(AttentionError, match="no audio"):
         speech_spans(record(tmp_path, [(1, 2)]), 24)
 
 
