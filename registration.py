@@ -3,9 +3,9 @@
 import atexit
 
 from . import cli, live, operators, panels, viewport
-from .scene import settings
+from .scene import overrides, settings
 
-_MODULES = (settings, live, operators, panels, viewport, cli)
+_MODULES = (settings, overrides, live, operators, panels, viewport, cli)
 _registered = []
 
 

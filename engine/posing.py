@@ -17,7 +17,7 @@ CONVERGENCE = np.radians(12)  # The most that each eye turns inward.
 PITCH_RANGE = 0.75  # Of the eyes' yaw limit.
 LID_CLOSED = np.radians(60)
 LID_FOLLOW = (0.45, 0.7)  # How much of the eyes' pitch a lid follows: up, and down.
-AHEAD, LEFT, UP = np.eye(3)
+LEFT, UP = np.eye(3)[1:]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,8 @@ from typing import Any
 from bpy import props
 from bpy.types import Context, PropertyGroup
 
+from . import overrides
+
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 # Blender 4.2 never releases a property's callbacks, ours or the glTF exporter's, and its wheel
 # crashes on exit while their globals hold `bpy`. Python clears the globals of modules that are
@@ -17,6 +19,7 @@ _ALIVE = list(sys.modules.values())
 def _edited(settings: PropertyGroup, _context: Context) -> None:
     # The live gaze hears of every edit in one way: through the dependency graph.
     settings.id_data.update_tag()
+    overrides.mend(settings.id_data)
 
 
 def setting(kind: Any, name: str, description: str, keyable: bool = False, **options: Any) -> Any:

@@ -237,12 +237,14 @@ def test_a_library_override_takes_cues_and_a_bake_through_saving(tmp_path, set_u
     linked.objects[0].override_hierarchy_create(scene(), layer, do_fully_editable=True)
     api.add_character(hero(), seed=3)
     api.add_cue(hero(), ball(around(40)), 30, 50)
+    api.add_perceivable(hero(), importance=2)
     live = poses(hero())
     assert misses(Sight.of(hero()), around(40), [40])[0] < 2
     for step in (lambda: None, lambda: api.bake(hero()), lambda: api.remove_bake(hero())):
         step()
         reopen(tmp_path)
         assert len(hero().attention.cues) == 1
+        assert hero().attention_perceivable.importance == 2
         assert gap(poses(hero()), live) < 0.05
         with switched_off():
             bpy.ops.wm.revert_mainfile()
