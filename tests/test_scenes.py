@@ -36,12 +36,18 @@ def added(operator, **options):
     return bpy.context.object
 
 
+def small_text():
+    text = added(bpy.ops.object.text_add)
+    text.data.size = 0.04
+    return text
+
+
 @pytest.mark.parametrize(
     "make",
     [
         lambda: added(bpy.ops.mesh.primitive_plane_add, size=0.5),
         lambda: added(bpy.ops.curve.primitive_bezier_circle_add, radius=0.2),
-        lambda: added(bpy.ops.object.text_add, radius=0.04),
+        small_text,
         lambda: added(bpy.ops.object.empty_add),
         lambda: added(bpy.ops.object.light_add),
     ],
