@@ -2,6 +2,8 @@
 
 import atexit
 
+import bpy
+
 from . import cli, live, operators, panels, viewport
 from .scene import overrides, settings
 
@@ -14,8 +16,10 @@ def register() -> None:
     for module in _MODULES[len(_registered) :]:
         module.register()
         _registered.append(module)
-    # Blender as a Python module hangs on exit while classes are still registered.
-    atexit.register(unregister)
+    # Blender as a Python module hangs on exit while classes are still registered. The program
+    # itself has freed them by the time that Python ends.
+    if not bpy.app.binary_path:
+        atexit.register(unregister)
 
 
 def unregister() -> None:

@@ -84,7 +84,7 @@ def add_strip(owner: Any, name: str, action: Action, slot: Any, start: float, en
     track.name = name
     strip = track.strips.new(name, int(start), action)
     actions.play(strip, action, slot)
-    strip.use_sync_length = False
+    strip.name, strip.use_sync_length = name, False  # Blender 4.3 names it after the action.
     end = max(end, start + 1)
     for _ in range(2):  # Each end is clamped by where the other is at the time.
         strip.action_frame_start, strip.action_frame_end = start, end
