@@ -38,7 +38,7 @@ class Stage:
         self, cast: Cast, scene: Scene, made: list[ID], is_copy: bool, frames: int
     ) -> None:
         self._cast, self._scene, self._made = cast, scene, made
-        self._linked = set(scene.collection.objects)
+        self._linked = set(scene.objects)
         self._doubles: dict[ID, Any] = {}
         self._is_copy, self._frames = is_copy, frames
         self._excerpts: dict[Any, Any] = {}
@@ -148,7 +148,7 @@ class Stage:
 
 @contextmanager
 def stage(cast: Cast, frames: int = 1, whole: bool = False) -> Iterator[Stage]:
-    """With `whole` it is a copy of the scene, for rigid bodies and drivers that read a scene."""
+    """With `whole` it is a copy of the scene, or with rigid bodies the scene itself, played."""
     made: list[ID] = []
     with ExitStack() as cleanup:
         cleanup.callback(bpy.data.batch_remove, made)
@@ -157,22 +157,16 @@ def stage(cast: Cast, frames: int = 1, whole: bool = False) -> Iterator[Stage]:
                 if layer := armature.pose.bones[bone].constraints.get(LAYER_NAME):
                     cleanup.callback(setattr, layer, "influence", layer.influence)
                     layer.influence = 0
+        if whole and (world := cast.scene.rigidbody_world):
+            # A copy would share the simulation's bodies with the original, and free them.
+            scene = cast.scene
+            cleanup.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+            for frame in range(world.point_cache.frame_start, scene.frame_start):
+                scene.frame_set(frame)
+            yield Stage(cast, scene, made, False, frames)
+            return
         scene = cast.scene.copy() if whole else bpy.data.scenes.new(NAME)
         made.append(scene)
         for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
             setattr(scene.render, name, getattr(cast.scene.render, name))
-        if whole:
-            _bake_physics(cast.scene, scene)
         yield Stage(cast, scene, made, whole, frames)
-
-
-def _bake_physics(original: Scene, copy: Scene) -> None:
-    if copy.rigidbody_world and not copy.rigidbody_world.point_cache.is_baked:
-        cache = copy.rigidbody_world.point_cache
-        with bpy.context.temp_override(
-            scene=copy, view_layer=copy.view_layers[0], point_cache=cache
-        ):
-            bpy.ops.ptcache.bake(bake=True)
-        # The bake has left its last frame in the originals.
-        for obj in original.rigidbody_world.collection.objects:
-            obj.update_tag(refresh={"OBJECT"})

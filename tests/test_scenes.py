@@ -114,6 +114,8 @@ def test_a_rigid_body_is_followed_as_it_falls(baked):
         bpy.ops.rigidbody.object_add(type=kind)
     truth = over(frames(), lambda: place_of(rock))
     cache = scene().rigidbody_world.point_cache
+    scene().frame_set(1)
+    rock.rigid_body.mass = rock.rigid_body.mass  # Any edit empties the cache.
     if baked:
         with bpy.context.temp_override(point_cache=cache):
             bpy.ops.ptcache.bake(bake=True)
