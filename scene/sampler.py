@@ -68,7 +68,7 @@ class Sampler:
             self._read(cast, still[first : first + SHAPES_AT_ONCE], 1, np.inf)
             yield 0
         behind = [p for p, s in self._samples.items() if p.varies and s.fresh < frames]
-        # A copy of the whole scene is costly to make, so it is read to the end in one go.
+        # Playing the whole scene must start at the beginning, so it is read to the end in one go.
         if costly := [probe for probe in behind if probe.lineage.needs_scene]:
             for probe in costly:
                 self._samples[probe].fresh = 0
