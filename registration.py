@@ -4,9 +4,10 @@ import atexit
 
 import bpy
 
-from . import cli, operators, panels, viewport
-from .pipeline import handlers
-from .properties import library_overrides, settings
+from . import cli, operators, panels
+from .panels import viewport
+from .scene.live import handlers
+from .scene.properties import library_overrides, settings
 
 _MODULES = (settings, library_overrides, handlers, operators, panels, viewport, cli)
 _registered = []

@@ -5,7 +5,7 @@ nothing. Angles are in radians unless a name says otherwise.
 """
 
 from ..errors import AttentionError, Problem
-from ..pipeline.results import Answer, Blink, Look
+from ..scene.live.results import Answer, Blink, Look
 from .bakes import (
     bake,
     bake_in_steps,

@@ -2,30 +2,24 @@
 
 import math
 from collections.abc import Generator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from functools import partial
 from numbers import Real
 from typing import Any
 
 from bpy.types import Object
 
 from ..errors import AttentionError
-from ..output.bake_keys import Options
-from ..pipeline import (
-    bake_checks,
-    bake_keying,
-    baking,
-    diagnostics,
-    keyed_gaze,
-    layers,
-    scheduler,
-    solve,
-)
-from ..properties import settings
-from ..scene.frame_range import FrameRange
+from ..scene.bake import bake_checks, bake_keying, baking
+from ..scene.bake.bake_keys import Options
+from ..scene.live import diagnostics, keyed_gaze, layers, scheduler, shown, solve
+from ..scene.properties import settings
+from ..scene.read.frame_range import FrameRange
 from . import checks
 from .checks import Armatures
 
 MODES = ("ACTION", "NLA")
+SOLVED = 0.75  # How much of a bake is done when the gaze is known.
 LARGE_BAKE = 100_000  # Characters times frames.
 
 
@@ -66,8 +60,8 @@ def bake_in_steps(
         raise AttentionError(
             f"The tolerance cannot be {tolerance_degrees!r}. Give 0 to 45 degrees."
         )
-    shown, fills_scene = FrameRange.shown(scene), start is None and end is None
-    start, end = shown.start if start is None else start, shown.end if end is None else end
+    in_scene, fills_scene = FrameRange.shown(scene), start is None and end is None
+    start, end = in_scene.start if start is None else start, in_scene.end if end is None else end
     frames, tolerance = _frames(FrameRange.of(scene), start, end), math.radians(tolerance_degrees)
     options = Options(
         frames,
@@ -99,7 +93,11 @@ def bake_in_steps(
         ):
             for rig in rigs:
                 checks.row_of(cache, rig)
-            yield from baking.run(cache, rigs, options, patience)
+            yield from (SOLVED * done for done in layers.prepare_to_bake(cache, patience))
+            steps = baking.run(cache.description, rigs, partial(shown.channels, cache), options)
+            with closing(steps):
+                yield from (SOLVED + (1 - SOLVED) * done for done in steps)
+            scheduler.changed()
             if len(rigs) == len(cache.rows) and len(rigs) * len(cache.all_frames) > LARGE_BAKE:
                 # Blender is about to copy all the new keys, and nothing live needs the cache.
                 del cache

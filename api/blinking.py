@@ -6,11 +6,10 @@ from bpy.types import Object
 
 from ..engine.looks import BLINK_TIME
 from ..errors import AttentionError
-from ..output import stored_looks
-from ..pipeline import scheduler
-from ..properties import settings
-from ..properties.look import BlinkSettings
-from ..scene.frame_range import FrameRange
+from ..scene.live import scheduler, stored_looks
+from ..scene.properties import settings
+from ..scene.properties.look import BlinkSettings
+from ..scene.read.frame_range import FrameRange
 from . import checks
 from .checks import Armatures
 from .queries import blinks_of_take

@@ -8,15 +8,17 @@ import bpy
 from bpy.types import Object
 from mathutils import Vector
 
-from .. import rig_detection
 from ..engine.geometry import HEIGHT
 from ..errors import AttentionError
-from ..output import gaze_layer, shape_key_drivers
-from ..pipeline import baking, scheduler
 from ..presets import CLASSIC_MODEL, is_classic
-from ..properties import bone_mapping, seeds, settings
-from ..properties.settings import CharacterSettings
-from ..rig_detection.model import BoneMapping
+from ..scene.bake import baking
+from ..scene.layer import gaze_layer, shape_key_drivers
+from ..scene.live import scheduler
+from ..scene.properties import bone_mapping, seeds, settings
+from ..scene.properties.settings import CharacterSettings
+from ..scene.rig import detect, skin
+from ..scene.rig.model import BoneMapping
+from ..scene.rig.resolve import facing, resolve
 from . import checks
 from .checks import Armatures
 
@@ -59,7 +61,7 @@ def add_characters(
         if rig in new:
             bone_mapping.store_found(rig, found[rig], bodies.get(rig, []))
             checks.assign(stored, _with_preset(rig, "NATURAL", {}))
-            height = rig_detection.resolve(rig, found[rig]).height * _world_scale(rig)
+            height = resolve(rig, found[rig]).height * _world_scale(rig)
             stored.max_distance, stored.seed = SIGHT * height / HEIGHT, next(unused)
             stored.identity, stored.format = seeds.new_identity(), settings.FORMAT
         own_seed = {} if seed is None else {"seed": (seed + count) % 2**31}
@@ -69,8 +71,8 @@ def add_characters(
 
 def _bodies(rigs: Sequence[Object]) -> dict[Object, list[Object]]:
     if len(rigs) == 1:
-        return {rigs[0]: rig_detection.meshes_of(rigs[0])}
-    return rig_detection.bodies(bpy.data.objects)
+        return {rigs[0]: skin.meshes_of(rigs[0])}
+    return skin.bodies(bpy.data.objects)
 
 
 def _world_scale(obj: Object) -> float:
@@ -124,9 +126,9 @@ def _checked_mapping(rig: Object, meshes: Sequence[Object], values: dict[str, An
     if settings.is_character(rig) and head in {"", settings.character(rig).head_bone}:
         mapping = bone_mapping.stored_mapping(rig)
     else:
-        mapping = rig_detection.find(rig, meshes, head)
+        mapping = detect.find(rig, meshes, head)
     given = {name: values[name] for name in values.keys() & set(bone_mapping.MAPPING_SETTINGS)}
-    rig_detection.resolve(rig, replace(mapping, **given))
+    resolve(rig, replace(mapping, **given))
     return mapping
 
 
@@ -160,8 +162,8 @@ def remove_character(*armatures: Armatures) -> None:
 def find_bones(armature: Object) -> None:
     """Find the neck, head, eyes and face again, as after renaming bones."""
     rig = checks.character(armature)
-    meshes = rig_detection.meshes_of(rig)
-    bone_mapping.store_found(rig, rig_detection.find(rig, meshes), meshes)
+    meshes = skin.meshes_of(rig)
+    bone_mapping.store_found(rig, detect.find(rig, meshes), meshes)
     scheduler.changed()
 
 
@@ -169,9 +171,7 @@ def face_point(armature: Object, point: Sequence[float]) -> None:
     """Say that the face, in the pose on show, points at this place in the world."""
     rig = checks.character(armature)
     place = checks.values(settings.CueSettings, {"point": point})["point"]
-    bone_mapping.store_mapping(
-        rig, rig_detection.facing(rig, bone_mapping.stored_mapping(rig), Vector(place))
-    )
+    bone_mapping.store_mapping(rig, facing(rig, bone_mapping.stored_mapping(rig), Vector(place)))
     scheduler.changed()
 
 

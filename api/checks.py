@@ -11,14 +11,14 @@ from bpy.types import ID, Object, Scene
 
 from ..engine.take import Take
 from ..errors import AttentionError
-from ..pipeline import scheduler, solve
-from ..pipeline.cache import GazeCache
 from ..presets import PRESET_SETTINGS, PRESETS
-from ..properties import settings
-from ..properties.cue import OPTIONAL_STYLE
-from ..scene import limits
-from ..scene.description import SceneDescription
-from ..scene.frame_range import FrameRange
+from ..scene.live import scheduler, solve
+from ..scene.live.cache import GazeCache
+from ..scene.properties import settings
+from ..scene.properties.cue import OPTIONAL_STYLE
+from ..scene.read import limits
+from ..scene.read.description import SceneDescription
+from ..scene.read.frame_range import FrameRange
 
 LAST_FRAME = 2**20  # Blender's own limit.
 Armatures = Object | Iterable[Object]

@@ -7,12 +7,12 @@ from typing import Any
 from bpy.types import Object
 
 from ..errors import AttentionError
-from ..pipeline import layers, scheduler, shown, solve
-from ..pipeline.results import Results
-from ..properties import lock as locks
-from ..properties import settings
-from ..properties.settings import CueSettings
-from ..scene.frame_range import FrameRange
+from ..scene.live import layers, scheduler, shown, solve
+from ..scene.live.results import Results
+from ..scene.properties import lock as locks
+from ..scene.properties import settings
+from ..scene.properties.settings import CueSettings
+from ..scene.read.frame_range import FrameRange
 from . import checks
 from .checks import Armatures
 

@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Collection, Object, Scene, ViewLayer
 
-from .. import rig_detection
 from ..errors import AttentionError
-from ..pipeline import scheduler
-from ..properties import settings
+from ..scene.live import scheduler
+from ..scene.properties import settings
+from ..scene.rig import skin
 from . import checks
 from .checks import Armatures
 
@@ -16,7 +16,7 @@ from .checks import Armatures
 def make_face_single_user(armatures: Armatures) -> None:
     """Give each its own copy of the meshes that blink or look by shape keys."""
     rigs = checks.characters(armatures)
-    bodies: Any = rig_detection.bodies(bpy.data.objects)
+    bodies: Any = skin.bodies(bpy.data.objects)
     for rig in rigs:
         names = {row.key for row in settings.character(rig).shape_keys}
         for mesh in bodies.get(rig, ()):
@@ -57,7 +57,7 @@ def _override(scene: Scene, view_layer: ViewLayer, obj: Object) -> None:
     holders = (each for each in collections if each.library and obj in each.all_objects.values())
     root: Any = _instanced(obj) or next(holders, None)
     if root is None:
-        _override_loose(obj, rig_detection.bodies(scene.objects).get(obj, []))
+        _override_loose(obj, skin.bodies(scene.objects).get(obj, []))
         return
     made = root.override_hierarchy_create(
         scene,

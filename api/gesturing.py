@@ -7,12 +7,12 @@ from bpy.types import Object
 
 from ..engine.gestures import DURATIONS
 from ..errors import AttentionError
-from ..pipeline import scheduler
-from ..properties import settings
-from ..properties.declare import discard_where
-from ..properties.look import GestureSettings
-from ..scene import notes
-from ..scene.frame_range import FrameRange
+from ..scene.live import scheduler
+from ..scene.properties import settings
+from ..scene.properties.declare import discard_where
+from ..scene.properties.look import GestureSettings
+from ..scene.read import notes
+from ..scene.read.frame_range import FrameRange
 from . import checks
 from .checks import Armatures
 

@@ -7,13 +7,12 @@ from bpy.types import Collection, Object
 
 from ..engine.looks import Details, Look, Reason, Source
 from ..errors import AttentionError
-from ..output import stored_looks
-from ..pipeline import scheduler
-from ..properties import lock, settings
-from ..properties.cue import STYLE
-from ..properties.declare import discard
-from ..properties.look import KeptLookSettings
-from ..scene import notes
+from ..scene.live import scheduler, stored_looks
+from ..scene.properties import lock, settings
+from ..scene.properties.cue import STYLE
+from ..scene.properties.declare import discard
+from ..scene.properties.look import KeptLookSettings
+from ..scene.read import notes
 from . import checks
 
 EDITABLE = ("start", "end", "target", "bone", *STYLE, "stagger")

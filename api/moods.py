@@ -6,10 +6,11 @@ from bpy.types import Object
 
 from .. import compat
 from ..errors import AttentionError
-from ..output import setting_keys
-from ..pipeline import bake_keying, scheduler, solve
-from ..properties import settings
-from ..scene.frame_range import FrameRange
+from ..scene.bake import bake_keying
+from ..scene.keys import setting_keys
+from ..scene.live import scheduler, solve
+from ..scene.properties import settings
+from ..scene.read.frame_range import FrameRange
 from . import checks
 from .checks import Armatures
 

@@ -5,8 +5,8 @@ from typing import Any
 from bpy.types import Collection, Object
 
 from ..errors import AttentionError
-from ..pipeline import scheduler
-from ..properties import settings
+from ..scene.live import scheduler
+from ..scene.properties import settings
 from . import checks
 
 

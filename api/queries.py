@@ -6,10 +6,10 @@ from dataclasses import replace
 from bpy.types import Collection, Object, Scene
 
 from ..errors import AttentionError, Problem
-from ..pipeline import diagnostics, scheduler, solve
-from ..pipeline.results import Answer, Blink, Look, Results
-from ..scene import index
-from ..scene.frame_range import FrameRange
+from ..scene.live import diagnostics, scheduler, solve
+from ..scene.live.results import Answer, Blink, Look, Results
+from ..scene.read import index
+from ..scene.read.frame_range import FrameRange
 from . import checks
 
 

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from bpy.types import Object, Scene
 
 from ..errors import AttentionError
-from ..pipeline import scheduler
-from ..properties import settings
-from ..properties.settings import SoundSettings
-from ..scene import limits
+from ..scene.live import scheduler
+from ..scene.properties import settings
+from ..scene.properties.settings import SoundSettings
+from ..scene.read import limits
 from . import checks
 
 

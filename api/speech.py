@@ -9,11 +9,12 @@ from bpy.types import Object, Scene
 
 from .. import compat
 from ..errors import AttentionError
-from ..output import curves, setting_keys
-from ..pipeline import bake_keying, scheduler
-from ..properties import settings
-from ..scene import speech
-from ..scene.frame_range import FrameRange
+from ..scene.bake import bake_keying
+from ..scene.keys import curves, setting_keys
+from ..scene.live import scheduler
+from ..scene.properties import settings
+from ..scene.read import speech
+from ..scene.read.frame_range import FrameRange
 from . import checks
 
 PATH, STRESS = "attention.speaking", "attention.stress"

@@ -9,13 +9,12 @@ from ..engine.overlays import retakes
 from ..engine.take import Take
 from ..engine.turn_timing import TURN_OVER
 from ..errors import AttentionError
-from ..output import stored_looks
-from ..pipeline import scheduler
-from ..properties import lock, seeds, settings, take_range
-from ..properties.declare import discard, discard_all
-from ..scene import limits, notes
-from ..scene.description import SceneDescription
-from ..scene.frame_range import FrameRange
+from ..scene.live import scheduler, stored_looks
+from ..scene.properties import lock, seeds, settings, take_range
+from ..scene.properties.declare import discard, discard_all
+from ..scene.read import limits, notes
+from ..scene.read.description import SceneDescription
+from ..scene.read.frame_range import FrameRange
 from . import checks
 from .checks import Armatures
 

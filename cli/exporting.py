@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..properties import settings
+from ..scene.properties import settings
 from . import custom_properties, gltf_document, losses, meshes
 from .gltf_document import Document
 

@@ -12,7 +12,7 @@ import bpy
 import numpy as np
 from numpy.typing import NDArray
 
-from ..scene.sampling import temp_scene
+from ..scene.read.sampling import temp_scene
 
 # These leave the mesh itself as it is, or are exported as they are.
 _LEFT = {"ARMATURE", "COLLISION", "PARTICLE_SYSTEM"}

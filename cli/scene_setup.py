@@ -8,8 +8,8 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from .. import api
-from ..rig_detection.attachments import attachments
-from ..scene.surfaces import HAVE_FACES
+from ..scene.read.surfaces import HAVE_FACES
+from ..scene.rig.attachments import attachments
 from . import files
 
 

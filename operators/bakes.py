@@ -10,10 +10,10 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty
 from bpy.types import Event, Object
 
 from .. import api
-from ..properties import settings
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import POSABLE, Command, DiscardsBake, Fix, redraw
+from .context import selection
+from .context.selection import Context
 
 SLICE = 0.25  # Seconds of baking between redraws.
 

@@ -8,10 +8,10 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Object, Operator
 
 from ..errors import AttentionError
-from ..pipeline import bake_checks
-from ..properties import settings
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.bake import bake_checks
+from ..scene.properties import settings
+from .context import selection
+from .context.selection import Context
 
 # A test, and what to do when it fails; or a function that says what is wrong, and else gives "".
 PollCondition = tuple[Callable[[Context], Any], str] | Callable[[Context], str]

@@ -6,9 +6,9 @@ from bpy.types import Event
 
 from .. import api
 from ..api import queries
-from ..ui_common import cached_results, playhead, selection
-from ..ui_common.selection import Context
 from .base import POSABLE, Command
+from .context import cached_results, playhead, selection
+from .context.selection import Context
 from .takes import RangeCommand
 
 NO_BLINK = "No blink is near the playhead. Click one in the Timeline"

@@ -2,10 +2,10 @@
 
 from .. import api
 from ..api import checks
-from ..properties import settings
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import OUT_OF_EDIT_MODE, POSABLE, Command, DiscardsBake
+from .context import selection
+from .context.selection import Context
 
 
 class AddCharacter(Command):

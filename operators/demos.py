@@ -4,9 +4,9 @@
 from bpy.props import EnumProperty
 
 from ..demos import catalogue
-from ..scene import index
-from ..ui_common.selection import Context
+from ..scene.read import index
 from .base import OBJECT_MODE, Command
+from .context.selection import Context
 
 
 class LoadDemo(Command):

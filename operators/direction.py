@@ -7,14 +7,14 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Object
 
 from .. import api
-from ..properties import settings
-from ..properties.cue import KINDS
-from ..scene.index import SceneIndex
-from ..scene.sampling.dependencies import DependencyIndex
-from ..scene.vehicles import carrier_of, matrix_of
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
+from ..scene.properties.cue import KINDS
+from ..scene.read.index import SceneIndex
+from ..scene.read.sampling.dependencies import DependencyIndex
+from ..scene.read.vehicles import carrier_of, matrix_of
 from .base import INTERNAL_OPTIONS, POSABLE, Command
+from .context import selection
+from .context.selection import Context
 
 
 def cue_target(context: Context) -> Object | None:

@@ -9,10 +9,10 @@ from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Vector
 
 from .. import api
-from ..pipeline import scheduler
-from ..ui_common import face_arrow, selection
-from ..ui_common.selection import Context
+from ..scene.live import scheduler
 from .base import INTERNAL_OPTIONS, Command, redraw
+from .context import face_arrow, selection
+from .context.selection import Context
 
 
 class DragFace(Command):

@@ -3,10 +3,10 @@
 from bpy.types import Object
 
 from .. import api
-from ..properties import settings
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import OBJECT_MODE, Fix
+from .context import selection
+from .context.selection import Context
 
 
 class FindBones(Fix):

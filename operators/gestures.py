@@ -4,11 +4,11 @@
 from bpy.props import EnumProperty
 
 from .. import api
-from ..properties.look import GESTURES
-from ..ui_common import playhead, selection
-from ..ui_common.selection import Context
+from ..scene.properties.look import GESTURES
 from .base import POSABLE, Command
 from .blinks import why_fixed
+from .context import playhead, selection
+from .context.selection import Context
 
 NO_GESTURE = "No gesture is at the playhead. Click one in the Timeline"
 

@@ -11,12 +11,12 @@ from bpy.types import Event, Object
 from .. import api
 from ..api import queries
 from ..engine.looks import Source
-from ..properties import settings
-from ..scene import index
-from ..ui_common import cached_results, playhead, selection
-from ..ui_common.cached_results import ShownLook
-from ..ui_common.selection import Context
+from ..scene.properties import settings
+from ..scene.read import index
 from .base import POSABLE, Command
+from .context import cached_results, playhead, selection
+from .context.cached_results import ShownLook
+from .context.selection import Context
 
 
 def _why_fixed(context: Context) -> str:

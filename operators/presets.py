@@ -12,10 +12,10 @@ from .. import api
 from ..api import checks
 from ..api.moods import LONGEST_BLEND
 from ..presets import CLASSIC_MODEL, CLASSIC_SWITCHES, PRESET_SETTINGS, PRESETS, is_classic
-from ..properties import settings
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import CHARACTER, INTERNAL_OPTIONS, POSABLE, UNBAKED, Command
+from .context import selection
+from .context.selection import Context
 
 FOLDER = "visual_attention"
 MENU = "ATTENTION_PT_presets"

@@ -1,10 +1,10 @@
 """Adding and removing sounds."""
 
 from .. import api
-from ..properties import settings
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import OUT_OF_EDIT_MODE, Command
+from .context import selection
+from .context.selection import Context
 
 
 class AddSound(Command):

@@ -7,10 +7,10 @@ import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from .. import api
-from ..scene import speech
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..scene.read import speech
 from .base import INTERNAL_OPTIONS, POSABLE, Command
+from .context import selection
+from .context.selection import Context
 
 
 class SpeechFromFile(Command):

@@ -7,11 +7,11 @@ from bpy.props import BoolProperty, IntProperty
 from bpy.types import Event
 
 from .. import api
-from ..properties import settings
-from ..scene.frame_range import FrameRange
-from ..ui_common import playhead, selection
-from ..ui_common.selection import Context
+from ..scene.properties import settings
+from ..scene.read.frame_range import FrameRange
 from .base import INTERNAL_OPTIONS, POSABLE, Command, Fix
+from .context import playhead, selection
+from .context.selection import Context
 
 
 class RangeCommand(Command):

@@ -9,11 +9,11 @@ from bpy_extras.view3d_utils import region_2d_to_location_3d
 from mathutils import Vector
 
 from .. import api
-from ..pipeline import scheduler
-from ..ui_common import selection
-from ..ui_common.notes_backup import NotesBackup
-from ..ui_common.selection import Context
+from ..scene.live import scheduler
 from .base import INTERNAL_OPTIONS, POSABLE, UNBAKED, Command, redraw
+from .context import selection
+from .context.notes_backup import NotesBackup
+from .context.selection import Context
 
 
 def aim_at(context: Context, point: Sequence[float]) -> None:

@@ -10,13 +10,13 @@ from . import (
     look_properties,
     looks,
     menus,
-    overlays,
     perceivables,
     rig,
     settings,
     sounds,
     take,
     ui_properties,
+    viewport_display,
 )
 
 CLASSES = (
@@ -51,7 +51,7 @@ CLASSES = (
     settings.ConversationPanel,
     settings.ReflexesPanel,
     settings.TravelPanel,
-    overlays.OverlaysPanel,
+    viewport_display.OverlaysPanel,
     rig.ShapeKeyList,
     rig.RigPanel,
     rig.FacePanel,

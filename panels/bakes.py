@@ -5,9 +5,9 @@ from typing import Any
 from bpy.types import UILayout
 
 from ..operators.bakes import Bake, BakeOptions
-from ..properties import settings
-from ..ui_common import cached_results, selection
-from ..ui_common.selection import Context
+from ..operators.context import cached_results, selection
+from ..operators.context.selection import Context
+from ..scene.properties import settings
 from . import ui_properties
 from .base import CharacterSubpanel, fields, paragraph
 

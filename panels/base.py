@@ -5,8 +5,9 @@ from typing import Any
 
 from bpy.types import Panel, UILayout
 
-from ..ui_common import drawing, selection
-from ..ui_common.selection import Context
+from ..operators.context import selection
+from ..operators.context.selection import Context
+from .viewport import drawing
 
 MARGINS = 88  # Pixels of a sidebar that tabs, padding, a box and an icon take from the text.
 _OPTIONAL_LABELS = {
@@ -79,7 +80,7 @@ def paragraph(layout: UILayout, message: str, icon: Any = "INFO") -> None:
 
 
 def _wrapped(message: str) -> Iterator[str]:
-    room, line = selection.current().region.width - MARGINS * drawing.scale(), ""
+    room, line = selection.current().region.width - MARGINS * selection.ui_scale(), ""
     for word in message.split():
         if line and drawing.width_of(f"{line} {word}") > room:
             yield line

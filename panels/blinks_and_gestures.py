@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import UILayout
 
-from ..ui_common import playhead
-from ..ui_common.selection import Context
+from ..operators.context import playhead
+from ..operators.context.selection import Context
 from .base import CharacterSubpanel, fields, paragraph
 from .direction import DirectionPanel
 from .look_properties import BLINK, GESTURE

@@ -8,11 +8,11 @@ from bpy.types import Object, Panel, UILayout
 
 from ..errors import Problem
 from ..operators import fixes, presets
-from ..pipeline import scheduler
+from ..operators.context import cached_results, selection
+from ..operators.context.selection import Context
 from ..presets import PRESET_SETTINGS, PRESETS, is_classic
-from ..properties import settings
-from ..ui_common import cached_results, selection
-from ..ui_common.selection import Context
+from ..scene.live import scheduler
+from ..scene.properties import settings
 from .base import Sidebar, paragraph
 
 MOST_PROBLEMS = 4

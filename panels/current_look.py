@@ -5,11 +5,11 @@ from typing import Any
 from bpy.types import Object, Scene, UILayout
 
 from ..engine.looks import Source
+from ..operators.context import cached_results, lane_layout, playhead
+from ..operators.context.cached_results import ShownLook
+from ..operators.context.selection import Context
 from ..operators.looks import SetLookTarget
-from ..properties import settings
-from ..ui_common import cached_results, playhead, strip_layout
-from ..ui_common.cached_results import ShownLook
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import CharacterSubpanel, active_row, fields, paragraph, style_fields
 from .look_properties import LOOK
 
@@ -49,7 +49,7 @@ class CurrentLookPanel(CharacterSubpanel):
         row.operator("attention.split_look", text="Split")
         row.operator("attention.remove_look", text="Remove")
         layout.operator_menu_enum("attention.add_cue", "kind", icon="ADD")
-        if hint := strip_layout.why_thin(context):
+        if hint := lane_layout.why_thin(context):
             layout.separator(factor=0.5)
             paragraph(layout, hint)
 

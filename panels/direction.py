@@ -4,10 +4,10 @@ from typing import Any
 
 from bpy.types import UILayout, UIList
 
+from ..operators.context import cached_results
+from ..operators.context.selection import Context
 from ..operators.target import SetTarget
-from ..properties import settings
-from ..ui_common import cached_results
-from ..ui_common.selection import Context
+from ..scene.properties import settings
 from .base import CharacterSubpanel, active_row, fields, paragraph, style_fields
 
 _ICONS = {

@@ -11,12 +11,12 @@ import bpy
 from bpy.types import Scene
 
 from .. import api
-from ..pipeline import scheduler
-from ..properties import settings
-from ..properties.cue import OPTIONAL_STYLE, STYLE, CueFields
-from ..properties.look import BlinkSettings, GestureSettings
-from ..scene.frame_range import FrameRange
-from ..ui_common import playhead, selection
+from ..operators.context import playhead, selection
+from ..scene.live import scheduler
+from ..scene.properties import settings
+from ..scene.properties.cue import OPTIONAL_STYLE, STYLE, CueFields
+from ..scene.properties.look import BlinkSettings, GestureSettings
+from ..scene.read.frame_range import FrameRange
 
 LOOK, BLINK, GESTURE = "attention_look_", "attention_blink_", "attention_gesture_"
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from bpy.types import UILayout
 
-from ..pipeline.results import Answer
-from ..ui_common import cached_results
-from ..ui_common.selection import Context
+from ..operators.context import cached_results
+from ..operators.context.selection import Context
+from ..scene.live.results import Answer
 from .base import CharacterSubpanel, paragraph
 from .current_look import CurrentLookPanel
 from .direction import DirectionPanel

@@ -4,14 +4,14 @@ from typing import Any
 
 from bpy.types import Menu
 
-from ..operators import looks, strip
-from ..ui_common.selection import Context
+from ..operators import lanes, looks
+from ..operators.context.selection import Context
 from .current_look import StylePanel
 from .look_properties import LOOK
 
 
 class LookMenu(Menu):
-    bl_idname = strip.LOOK_MENU
+    bl_idname = lanes.LOOK_MENU
     bl_label = "Look"
 
     def draw(self, context: Context) -> None:
@@ -34,7 +34,7 @@ class LookMenu(Menu):
 
 
 class BlinkMenu(Menu):
-    bl_idname = strip.BLINK_MENU
+    bl_idname = lanes.BLINK_MENU
     bl_label = "Blink"
 
     def draw(self, _context: Context) -> None:

@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 from bpy.types import Object, UILayout, UIList
 
-from ..properties import settings
-from ..scene.sampling import modifiers
-from ..ui_common import selection
-from ..ui_common.selection import Context
+from ..operators.context import selection
+from ..operators.context.selection import Context
+from ..scene.properties import settings
+from ..scene.read.sampling import modifiers
 from . import ui_properties
 from .base import Sidebar, paragraph
 

@@ -4,9 +4,9 @@ from typing import Any
 
 from bpy.types import Menu, UILayout
 
-from ..properties import settings
-from ..scene import speech
-from ..ui_common.selection import Context
+from ..operators.context.selection import Context
+from ..scene.properties import settings
+from ..scene.read import speech
 from .base import CharacterSubpanel, fields
 
 

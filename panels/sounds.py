@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import UILayout, UIList
 
-from ..properties import settings
-from ..ui_common.selection import Context
+from ..operators.context.selection import Context
+from ..scene.properties import settings
 from .base import Sidebar, active_row, fields
 from .perceivables import PerceivablesPanel
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from bpy.types import UILayout
 
-from ..properties import lock, take_range
-from ..ui_common.selection import Context
+from ..operators.context.selection import Context
+from ..scene.properties import lock, take_range
 from .base import CharacterSubpanel, paragraph
 from .direction import DirectionPanel
 

@@ -12,8 +12,8 @@ from bpy.types import LayerCollection, PropertyGroup, Scene, WindowManager
 from ..errors import AttentionError
 from ..operators import target
 from ..operators.bakes import BakeOptions
-from ..properties import settings
-from ..ui_common import cached_results, selection
+from ..operators.context import cached_results, selection
+from ..scene.properties import settings
 
 
 def _get_target(scene: Scene) -> Sequence[float]:

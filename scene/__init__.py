@@ -1,1 +1,4 @@
-"""Reading the scene into what the engine is told."""
+"""All that touches Blender's data. Each folder imports only those before it in this list.
+
+rig, properties, read, keys, layer, bake, live.
+"""

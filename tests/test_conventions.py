@@ -1,74 +1,76 @@
 """The layout of the code, and the names that users' scripts rely on."""
 
 import ast
+import graphlib
 import inspect
 import json
 import runpy
 import sys
 from dataclasses import fields
+from functools import cache
 
 import bpy
-import pytest
 
 from support import ROOT
 from visual_attention import api
 from visual_attention.demos.mannequin import add_mannequin
-from visual_attention.pipeline import results
-from visual_attention.properties import settings
+from visual_attention.scene.live import results
+from visual_attention.scene.properties import settings
 
-# Each may import those before it.
+# Each may import only itself and those before it.
 LAYERS = (
-    ("errors", "presets", "compat"),
-    ("engine", "rig_detection"),
-    ("properties",),
-    ("scene",),
-    ("output",),
-    ("pipeline",),
-    ("api",),
-    ("demos",),
-    ("ui_common",),
-    ("operators",),
-    ("panels", "viewport"),
+    *("errors", "presets", "compat", "engine"),
+    *(f"scene.{each}" for each in ("rig", "properties", "read", "keys", "layer", "bake", "live")),
+    *("api", "demos", "cli", "operators", "panels", "registration"),
 )
 SHIPPED_WITH_BLENDER = {"numpy", "bpy", "bpy_extras", "bl_operators", "bl_ui", "mathutils", "bmesh"}
 SHIPPED_WITH_BLENDER |= {"gpu", "gpu_extras", "blf", *sys.stdlib_module_names}
 
 
-def imports_of(part):
-    """Our own top-level names that a package or module imports, and everyone else's."""
-    own, others = set(), set()
-    for path in [*ROOT.glob(f"{part}/**/*.py"), *ROOT.glob(f"{part}.py")]:
-        depth = len(path.relative_to(ROOT).parts)
+@cache
+def modules():
+    """By the dotted name of each of our modules: those of ours that it imports, and all others."""
+    tops = {layer.split(".")[0] for layer in LAYERS}
+    paths = [e for top in tops for e in (*ROOT.glob(f"{top}/**/*.py"), *ROOT.glob(f"{top}.py"))]
+    names = {
+        ".".join(e.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): e
+        for e in paths
+    }
+    found = {}
+    for name, path in names.items():
+        own, others = found[name] = set(), set()
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
                 others |= {each.name.split(".")[0] for each in node.names}
-            elif isinstance(node, ast.ImportFrom) and node.level in (0, depth):
-                names = [node.module] if node.module else [each.name for each in node.names]
-                (own if node.level else others).update(name.split(".")[0] for name in names)
-    return own, others
+            elif isinstance(node, ast.ImportFrom) and not node.level:
+                others.add(node.module.split(".")[0])
+            elif isinstance(node, ast.ImportFrom):
+                base = [*path.relative_to(ROOT).parts[: -node.level], *filter(None, [node.module])]
+                full = (".".join([*base, each.name]) for each in node.names)
+                own |= {each if each in names else ".".join(base) for each in full}
+    return found
 
 
-@pytest.mark.parametrize("depth", range(len(LAYERS)))
-def test_imports_run_one_way_and_use_only_what_blender_ships(depth):
-    allowed = {part for layer in LAYERS[: depth + 1] for part in layer}
-    for part in LAYERS[depth]:
-        own, others = imports_of(part)
-        assert own <= allowed
-        assert others
-        assert others <= SHIPPED_WITH_BLENDER
+def layer_of(module):
+    return next(at for at, layer in enumerate(LAYERS) if f"{module}.".startswith(f"{layer}."))
 
 
-def test_the_command_line_needs_no_interface_and_only_what_blender_ships():
-    own, others = imports_of("cli")
-    assert "api" in own
-    assert own.isdisjoint({"ui_common", "operators", "panels", "viewport"})
-    assert others <= SHIPPED_WITH_BLENDER
+def test_imports_run_one_way_and_use_only_what_blender_ships():
+    assert len(modules()) > 100
+    for name, (own, others) in modules().items():
+        assert [each for each in own if layer_of(each) > layer_of(name)] == [], name
+        assert others <= SHIPPED_WITH_BLENDER, name
+
+
+def test_no_modules_import_each_other_in_a_ring():
+    graphlib.TopologicalSorter({name: own for name, (own, _) in modules().items()}).prepare()
 
 
 def test_the_engine_needs_only_numpy():
-    own, others = imports_of("engine")
-    assert not own
-    assert others - sys.stdlib_module_names == {"numpy"}
+    for name, (own, others) in modules().items():
+        if name.startswith("engine"):
+            assert all(each.startswith("engine") for each in own), name
+            assert others - sys.stdlib_module_names <= {"numpy"}, name
 
 
 def properties_of(struct):
@@ -146,6 +148,6 @@ def test_every_setting_has_a_tooltip_and_is_in_the_manual():
 
 
 def test_the_page_of_settings_is_up_to_date():
-    tool = runpy.run_path(str(ROOT / "docs" / "write_settings.py"))
+    tool = runpy.run_path(str(ROOT / "tools" / "write_settings.py"))
     written = tool["PAGE"].read_text(encoding="utf-8")
-    assert written == tool["page"](), "Run python docs/write_settings.py"
+    assert written == tool["page"](), "Run python tools/write_settings.py"

@@ -10,7 +10,7 @@ import bpy
 import visual_attention
 from visual_attention import api
 from visual_attention.api import checks
-from visual_attention.properties import bone_mapping, settings
+from visual_attention.scene.properties import bone_mapping, settings
 
 HERE = Path(__file__).parent
 sys.path.insert(0, str(HERE.parent))

@@ -11,7 +11,7 @@ import visual_attention
 from visual_attention import api
 
 HERE = Path(__file__).parent
-sys.path.insert(0, str(HERE.parent))
+sys.path.insert(0, str(HERE.parent / "helpers"))
 import control_rigs  # noqa: E402
 from baked import baked_curve, nudge  # noqa: E402
 from measure import around, empty, key, poses, stored_values  # noqa: E402

@@ -1,0 +1,1 @@
+"""What an animator tells one character, as a value, and the edits to it."""

@@ -1,0 +1,80 @@
+"""One drag of a look, a boundary, a blink or a gesture, apart from the mouse that drives it."""
+
+from bpy.types import Object, Scene
+
+from .. import api
+from ..api import look_edits
+from ..scene.live import scheduler
+from ..scene.read.frame_range import FrameRange
+from .context import playhead
+from .context.lane_layout import Hit, Part
+from .context.notes_backup import NotesBackup
+
+
+class StripDrag:
+    """Each step starts again from the notes as they were, so what is dragged over comes back."""
+
+    # For drawing: the frame of what is being dragged, and which part that is.
+    held: tuple[int, Part] | None = None
+
+    def __init__(self, scene: Scene, rig: Object, handle: Hit) -> None:
+        why = playhead.why_look_is_fixed if handle.look else playhead.why_fixed
+        if reason := why(scene, rig, handle.frame):
+            raise api.AttentionError(reason)
+        self._scene, self._rig, self._handle = scene, rig, handle
+        self._backup = NotesBackup(rig)
+        # Made once, so that a step need not work out the original take again.
+        self._editor = handle.look and look_edits.LookEditor(rig, handle.look.start)
+        self.offset = 0
+
+    def move(self, offset: int) -> None:
+        """To this many frames from where it began, or as near as it can go."""
+        offset = self._clamped(offset)
+        if offset != self.offset:
+            if self.offset:
+                self._backup.put_back()
+            self.offset = offset
+            if offset:
+                self._edit()
+            scheduler.show(self._scene)
+        start, end = self._frames(self.offset)
+        StripDrag.held = end if self._handle.part == Part.END else start, self._handle.part
+
+    def finish(self) -> None:
+        StripDrag.held = None
+
+    def cancel(self) -> None:
+        self.move(0)
+        self.finish()
+
+    def summary(self) -> str:
+        (start, end), look = self._frames(self.offset), self._handle.look
+        name = look.name if look else self._handle.part.name.title()
+        place = f"{name}: frames {start} to {end}" if look else f"{name}: frame {start}"
+        return f"{place} ({self.offset:+d})"
+
+    def _frames(self, offset: int) -> tuple[int, int]:
+        look, part = self._handle.look, self._handle.part
+        start, end = (look.start, look.end) if look else (self._handle.frame,) * 2
+        return start + offset * (part != Part.END), end + offset * (part != Part.START)
+
+    def _clamped(self, offset: int) -> int:
+        (start, end), part = self._frames(0), self._handle.part
+        first = playhead.first_unlocked(self._scene, self._rig)
+        last = FrameRange.of(self._scene).end
+        earliest = start - end if part == Part.END else first - start
+        latest = end - start if part == Part.START else last - end
+        return min(max(offset, min(earliest, 0)), latest)
+
+    def _edit(self) -> None:
+        start, end = self._frames(self.offset)
+        if self._editor:
+            # A look that runs out of a lock starts earlier than it is shown to.
+            changes = (
+                {"end": end} if self._handle.part == Part.END else {"start": start, "end": end}
+            )
+            look_edits.apply_changes(self._editor, changes)
+        elif self._handle.part == Part.GESTURE:
+            api.edit_gesture(self._rig, self._handle.frame, frame=start)
+        else:
+            api.edit_blink(self._rig, self._handle.frame, frame=start)

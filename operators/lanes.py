@@ -1,0 +1,176 @@
+# pyright: reportInvalidTypeForm=false
+"""The mouse and the keys over the strip of looks. Anywhere else, events go on to Blender."""
+
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty
+from bpy.types import Event, Operator
+
+from .. import api
+from . import blinks, gestures, looks
+from .base import INTERNAL_OPTIONS, OUT_OF_EDIT_MODE, Command, redraw
+from .context import cached_results, lane_layout, playhead, selection
+from .context.lane_layout import Hit, Part
+from .context.selection import Context
+from .lane_drag import StripDrag
+
+LOOK_MENU, BLINK_MENU = "ATTENTION_MT_look", "ATTENTION_MT_blink"
+
+
+class _StripCommand(Command):
+    bl_options = {"INTERNAL"}
+    needs = (
+        (lane_layout.layout_in, "Select a character, and point at its strip in the Timeline"),
+        OUT_OF_EDIT_MODE,
+    )
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        hit = lane_layout.hit(context, event.mouse_region_x, event.mouse_region_y)
+        return self.act(context, event, hit) if hit else {"PASS_THROUGH"}
+
+    def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
+        raise NotImplementedError
+
+    def run(self, context: Context) -> None:
+        raise api.AttentionError("This needs the mouse. Point at the strip in the Timeline.")
+
+
+def _select(context: Context, hit: Hit) -> None:
+    context.scene.frame_set(hit.frame)
+    redraw(context)
+
+
+def _press(operator: Operator, context: Context, command: type[Command]) -> set[str]:
+    """As its button would, with an undo step under its own name."""
+    if reason := command.why_not(context):
+        operator.report({"WARNING"}, reason)
+        return {"CANCELLED"}
+    try:
+        getattr(bpy.ops.attention, command.bl_idname.split(".")[1])("INVOKE_DEFAULT", True)  # pyright: ignore[reportAttributeAccessIssue]
+    except RuntimeError as error:
+        operator.report({"ERROR"}, str(error).removeprefix("Error: ").strip())
+    return {"FINISHED"}
+
+
+class DragInStrip(_StripCommand):
+    """Click a look, blink or gesture to select it. Drag it, or a look's boundary, to move it"""
+
+    bl_idname = "attention.drag_in_strip"
+    bl_label = "Select or Move Look"
+    bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
+
+    def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
+        layout: Any = lane_layout.layout_in(context)
+        self._hit, self._pressed, self._frame_width = hit, event.mouse_x, layout.frame_width
+        self._drag: StripDrag | None = None
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: Context, event: Event) -> set[str]:
+        if event.type in {"ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"}:
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+            return self._release(context)
+        if event.type == "MOUSEMOVE":
+            try:
+                self._follow(context, event.mouse_x - self._pressed)
+            except api.AttentionError as error:
+                self.cancel(context)
+                return self.refuse(error)
+        return {"RUNNING_MODAL"}
+
+    def _follow(self, context: Context, pixels: int) -> None:
+        if self._drag is None:
+            threshold = context.preferences.inputs.drag_threshold_mouse
+            if abs(pixels) <= threshold or self._hit.part == Part.BLINK_LANE:
+                return
+            scene, rig = context.scene, selection.character(context)
+            handle = lane_layout.handle_of(self._hit, cached_results.looks(scene, rig))
+            self._drag = StripDrag(scene, rig, handle)
+            context.window.cursor_modal_set("MOVE_X")
+        self._drag.move(round(pixels / self._frame_width))
+        context.area.header_text_set(f"{self._drag.summary()}.   Esc or right click cancels")
+        redraw(context)
+
+    def _release(self, context: Context) -> set[str]:
+        if self._drag is None:
+            _select(context, self._hit)
+            return {"FINISHED"}
+        self._drag.finish()
+        self._tidy(context)
+        return {"FINISHED"} if self._drag.offset else {"CANCELLED"}
+
+    def cancel(self, context: Context) -> None:
+        """Blender also calls this, when the window closes or a file is opened."""
+        if self._drag:
+            self._drag.cancel()
+            self._tidy(context)
+
+    def _tidy(self, context: Context) -> None:
+        if context.area:
+            context.area.header_text_set(None)
+            context.window.cursor_modal_restore()
+        redraw(context)
+
+
+class OpenStripMenu(_StripCommand):
+    """Select the look or the blink under the mouse, and list what can be done with it"""
+
+    bl_idname = "attention.open_strip_menu"
+    bl_label = "Look Context Menu"
+
+    def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
+        # On the selected look the playhead stays, since it is where a split will be.
+        if not hit.look or hit.look != playhead.look(context.scene, selection.character(context)):
+            _select(context, hit)
+            bpy.ops.ed.undo_push(message="Select Look")
+        bpy.ops.wm.call_menu(name=BLINK_MENU if hit.is_in_blink_lane else LOOK_MENU)
+        return {"FINISHED"}
+
+
+class KeyInStrip(_StripCommand):
+    """Edit the selected look or blink, by the lane that the mouse is in"""
+
+    bl_idname = "attention.key_in_strip"
+    bl_label = "Edit Look"
+    action: EnumProperty(
+        name="Action",
+        description="What the key does",
+        items=(
+            ("REMOVE", "Remove", "Remove the selected look or blink"),
+            ("SPLIT", "Split", "Split the look at the playhead"),
+            ("TARGET", "Pick Target", "Choose what the selected look is at"),
+            ("BLINK", "Add Blink", "Add a blink under the mouse"),
+        ),
+        options=INTERNAL_OPTIONS,
+    )
+
+    def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
+        if self.action == "BLINK":
+            _select(context, hit)
+        remove = blinks.RemoveBlink if hit.is_in_blink_lane else looks.RemoveLook
+        commands = {
+            "REMOVE": gestures.RemoveGesture if hit.part == Part.GESTURE else remove,
+            "SPLIT": looks.SplitLook,
+            "TARGET": looks.SetLookTarget,
+            "BLINK": blinks.AddBlink,
+        }
+        return _press(self, context, commands[self.action])
+
+
+class HoverOverStrip(_StripCommand):
+    """Show by the mouse pointer that a boundary or a blink can be dragged"""
+
+    bl_idname = "attention.hover_over_strip"
+    bl_label = "Point at Look"
+    is_on_handle = False
+
+    def invoke(self, context: Context, event: Event) -> set[str]:
+        hit = lane_layout.hit(context, event.mouse_region_x, event.mouse_region_y)
+        is_on_handle = bool(hit and hit.part in {Part.START, Part.END, Part.BLINK, Part.GESTURE})
+        if is_on_handle or HoverOverStrip.is_on_handle:
+            context.window.cursor_set("MOVE_X" if is_on_handle else "DEFAULT")
+        HoverOverStrip.is_on_handle = is_on_handle
+        return {"PASS_THROUGH"}

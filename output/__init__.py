@@ -1,1 +1,0 @@
-"""Arrays in, Blender out: the gaze layer and the bake."""

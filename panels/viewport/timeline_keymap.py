@@ -1,0 +1,36 @@
+"""The strip's shortcuts. Each lets the event through unless the mouse is over the strip."""
+
+from typing import Any
+
+from ...operators import lanes
+from ...operators.context import selection
+
+# Blender tries this keymap before the Dope Sheet's own, and scrubs by it with right-click select.
+KEYMAP = "Animation"
+SHORTCUTS: Any = (
+    (lanes.DragInStrip, {"type": "LEFTMOUSE"}, None),
+    (lanes.OpenStripMenu, {"type": "RIGHTMOUSE"}, None),
+    (lanes.HoverOverStrip, {"type": "MOUSEMOVE", "value": "ANY"}, None),
+    (lanes.KeyInStrip, {"type": "X"}, "REMOVE"),
+    (lanes.KeyInStrip, {"type": "DEL"}, "REMOVE"),
+    (lanes.KeyInStrip, {"type": "K"}, "SPLIT"),
+    (lanes.KeyInStrip, {"type": "T"}, "TARGET"),
+    (lanes.KeyInStrip, {"type": "LEFTMOUSE", "ctrl": True}, "BLINK"),
+)
+_added = []
+
+
+def register() -> None:
+    if config := selection.current().window_manager.keyconfigs.addon:
+        keymap: Any = config.keymaps.new(name=KEYMAP)
+        for operator, event, action in SHORTCUTS:
+            item = keymap.keymap_items.new(operator.bl_idname, **{"value": "PRESS"} | event)
+            if action:
+                item.properties.action = action
+            _added.append((keymap, item))
+
+
+def unregister() -> None:
+    while _added:
+        keymap, item = _added.pop()
+        keymap.keymap_items.remove(item)

@@ -1,0 +1,1 @@
+"""Turning the gaze into plain keys, and taking it out of them again."""

@@ -1,0 +1,110 @@
+"""The values that the user's animation gives to the properties of a bake, on any frames."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Key, Scene
+
+from ... import compat
+from ...engine.arrays import Floats
+from ..keys import curves, key_reduction
+from ..keys.keyed_properties import VALUE, KeyedProperty
+from ..layer import shape_key_drivers
+from ..properties import settings
+from ..read.frame_range import FrameRange
+from ..read.sampling.dependencies import DependencyIndex
+from ..read.sampling.temp_scene import NAME, SamplingSetup, temp_scene
+from . import bake_removal, nla_strips
+from .bake_keys import Values
+
+
+@contextmanager
+def unbaked(owner: Any) -> Iterator[Any]:
+    """The armature or the shape keys as they would be with no bake: a copy, if that differs."""
+    is_keys = isinstance(owner, Key)
+    if not (settings.is_baked(owner) or (is_keys and compat.uses_nla(owner))):
+        yield owner
+        return
+    made: list[Any] = [(owner.user if is_keys else owner).copy()]
+    try:
+        copy = made[0].shape_keys if is_keys else made[0]
+        if settings.is_baked(copy):
+            made += bake_removal.take_off_copy(copy)
+        if is_keys:
+            shape_key_drivers.remove_from(copy)
+        yield copy
+    finally:
+        bpy.data.batch_remove(made)
+
+
+@contextmanager
+def values_of(scene: Scene, owner: Any, every: Sequence[KeyedProperty]) -> Iterator[Values]:
+    """From the curves themselves, or from Blender where strips have a say in them."""
+    in_strips = _channels(compat.strips(owner)) if compat.uses_nla(owner) else set()
+    if not nla_strips.replaces(owner) or any(in_strips.intersection(e.channels) for e in every):
+        with played(scene, owner, every) as values:
+            yield values
+        return
+    animation = owner.animation_data
+    found = (
+        compat.curves_by_channel(animation.action, compat.slot_of(animation)) if animation else {}
+    )
+
+    @cache
+    def motion(keyed: KeyedProperty) -> key_reduction.Motion:
+        resting = owner.path_resolve(keyed.path)
+        if keyed.mode == VALUE:
+            resting = shape_key_drivers.resting_value(
+                owner.path_resolve(keyed.path[: -len(".value")])
+            )
+        elif keyed.is_quaternion and compat.uses_nla(owner) and any(keyed.curves_in(found)):
+            resting = keyed.default  # The NLA resets all of a quaternion that is keyed in part.
+        return key_reduction.remembering(partial(keyed.evaluate, found, np.array(resting)))
+
+    yield lambda keyed, frames: motion(keyed)(frames)
+
+
+def _channels(players: Any) -> set[tuple[str, int]]:
+    found = (
+        curve for each in players for curve in compat.curves(each.action, compat.slot_of(each))
+    )
+    return {(curve.data_path, curve.array_index) for curve in found if curves.plays(curve)}
+
+
+@contextmanager
+def played(scene: Scene, owner: Any, every: Sequence[KeyedProperty]) -> Iterator[Values]:
+    stretch, ends = FrameRange.of(scene).stretch, np.cumsum([len(e.channels) for e in every])
+    columns = {e: slice(end - len(e.channels), end) for e, end in zip(every, ends, strict=True)}
+    with ExitStack() as cleanup:
+        obj, path = owner, every[0].path + "[0]"
+        if isinstance(owner, Key):
+            obj, path = bpy.data.objects.new(NAME, owner.user), f"data.shape_keys.{every[0].path}"
+            cleanup.callback(bpy.data.objects.remove, obj)
+        temp = cleanup.enter_context(temp_scene(SamplingSetup(scene, DependencyIndex(), ())))
+        temp.request_value(obj, path)
+
+        def row(frame: float) -> Floats:
+            temp.go_to(frame / stretch)
+            evaluated = owner.evaluated_get(temp.depsgraph)
+            return np.concatenate(
+                [np.array(evaluated.path_resolve(e.path), ndmin=1) for e in every]
+            )
+
+        rows = key_reduction.remembering(lambda frames: np.array([row(f) for f in frames.tolist()]))
+        yield lambda keyed, frames: rows(frames)[:, columns[keyed]].astype(float)
+
+
+def below_a_strip(owner: Any, own: Values) -> Values:
+    """Under a strip, a channel that nothing else keys has its default, however it was posed."""
+    players = [owner.animation_data, *compat.strips(owner)] if owner.animation_data else []
+    keyed_now = _channels(players)
+
+    def below(keyed: KeyedProperty, frames: Floats) -> Floats:
+        is_keyed = [each in keyed_now for each in keyed.channels]
+        return np.where(is_keyed, own(keyed, frames), keyed.default)
+
+    return below

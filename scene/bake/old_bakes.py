@@ -1,0 +1,124 @@
+"""Bakes from format 1 files, which have notes and no state. The state is read off their keys."""
+
+import re
+import zlib
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from ... import compat
+from ...engine.motion.skeleton import Channels
+from ..keys import curves
+from ..keys.keyed_properties import LOCATION, VALUE, KeyedProperty
+from ..properties import settings
+from ..read.characters import Character
+from . import bake_state, nla_strips, user_keys
+from .bake_state import Bake, Baked
+
+MARK = "format 1"
+_MODES = {
+    "rotation_quaternion": "QUATERNION",
+    "rotation_axis_angle": "AXIS_ANGLE",
+    "location": LOCATION,
+    "value": VALUE,
+}
+
+
+def load(owner: Any) -> Bake:
+    """Any bake. An old one is taken to have no polish, and what is gaze in it is not yet known."""
+    if bake_state.has_state(owner):
+        return bake_state.load(owner)
+    return bake_state.following_renames(owner, as_found(owner))
+
+
+def as_found(owner: Any) -> Bake:
+    """With the names that bones and shape keys had when it was made."""
+    record, resting = settings.bake_record(owner), bake_state.notes_of(owner)["resting"]
+    strips = compat.players(owner)[1:]
+    body = next((s for s in reversed(strips) if s.name.startswith(nla_strips.BODY_TRACK)), None)
+    gaze = next((s for s in strips if is_baked_action(owner, s.action)), None)
+    if not (gaze and gaze.blend_type == "COMBINE" and gaze.name.startswith(nla_strips.GAZE_TRACK)):
+        gaze = None
+    is_pushed = bool(body and record.source and _stem(body.action) == _stem(record.source))
+    is_copy = not (gaze or is_pushed)
+    own = compat.curves_by_channel(*user_keys.source_of(owner)) if is_copy else {}
+    digests = bake_state.digests_of(own)
+    # Baked curves followed the source's, in the order of the notes.
+    bake = Bake(MARK, np.zeros(1), np.zeros(1), [], digests | {path: [] for path in resting})
+    now, found = bake_state.following_renames(owner, bake), bake_state.curves_of(owner, bake)
+    properties = []
+    for path in resting:
+        keyed = _keyed(owner, now.path_now(path))
+        properties.append(Baked(replace(keyed, path=path), np.zeros((1, 3)), shapes(keyed, found)))
+        mine = {(path, index): curve for index, curve in keyed.curves_in(found)}
+        digests[path] = bake_state.digests_of(mine).get(path, [])
+    is_as_pushed = is_pushed and _is_as_pushed(owner, body)
+    return replace(
+        bake,
+        properties=properties,
+        digests=digests,
+        is_copy=is_copy,
+        gaze_strip=gaze and nla_strips.signature(owner, gaze),
+        body_strip=nla_strips.signature(owner, body) if is_as_pushed else [None] * is_pushed,
+    )
+
+
+def shapes(keyed: KeyedProperty, found: Any) -> list[curves.Keys]:
+    nothing = {"interpolation": np.zeros((0, 1), np.int32), "co": np.zeros((0, 2), np.float32)}
+    return [curves.shape(found[each]) if each in found else nothing for each in keyed.channels]
+
+
+def is_baked_action(owner: Any, action: Any) -> bool:
+    """Or Blender's copy of it, which an old bake has no mark to know by."""
+    baked = settings.bake_record(owner).action
+    return bool(action and baked) and _stem(action) == _stem(baked)
+
+
+def _stem(action: Any) -> str:
+    return re.sub(r"\.\d{3,}$", "", action.name) if action else ""
+
+
+def _keyed(owner: Any, path: str) -> KeyedProperty:
+    holder, _, name = path.rpartition(".")
+    bone = owner.path_resolve(holder) if bake_state.exists(owner, holder) else None
+    order = getattr(bone, "rotation_mode", "")
+    mode = _MODES.get(name, order if len(order) == len("XYZ") else "XYZ")
+    if not bone or mode == VALUE:
+        return KeyedProperty(path, mode)
+    return KeyedProperty(path, mode, bone.name, bone.length)
+
+
+def _is_as_pushed(owner: Any, strip: Any) -> bool:
+    playback, (start, end) = bake_state.notes_of(owner)["playback"], strip.action.frame_range
+    keyed = strip.fcurves.find("influence") if strip.use_animated_influence else None
+    influences = curves.get(keyed)[:, 1] if keyed else 1.0
+    return (
+        nla_strips.plays_like_an_action(strip)
+        and not nla_strips.track_of(owner, strip).mute
+        and strip.frame_start <= start <= end <= strip.frame_end
+        and strip.blend_type == playback["action_blend_type"]
+        and strip.extrapolation == playback["action_extrapolation"]
+        and np.allclose(influences, playback["action_influence"])
+    )
+
+
+def were_edited(armature: Any) -> bool:
+    """By the digest in the notes, which is of the keys' places on the armature and on its face."""
+    meshes = (row.mesh for row in settings.character(armature).shape_keys if row.mesh)
+    owners = (armature, *(getattr(mesh.data, "shape_keys", None) for mesh in meshes))
+    baked = (settings.bake_record(e).action for e in owners if e and settings.is_baked(e))
+    total = 0
+    for action in dict.fromkeys(baked):
+        for slot in getattr(action, "slots", [None]):
+            for curve in compat.curves(action, slot):
+                total = zlib.crc32(curves.get(curve).tobytes(), total + len(curve.modifiers))
+    return total != bake_state.notes_of(armature)["keys"]
+
+
+def is_of(character: Character, channels: Channels) -> bool:
+    """Whether it is a bake of this gaze, by a few numbers that rounding hardly changes."""
+    roles = [*character.joints, *("blink", "look") * bool(character.shape_keys)]
+    values = np.concatenate([channels[role][:, :3] for role in roles], axis=1).ravel()
+    now = [values @ np.cos(pitch * np.arange(len(values)) ** 1.5) for pitch in (1, 2, 3, 5)]
+    return np.allclose(now, bake_state.notes_of(character.obj)["gaze"], rtol=0, atol=2e-3)

@@ -1,0 +1,154 @@
+"""The live gaze on shape keys: a driver whose keys hold our values joined with the user's own."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ... import compat
+from ...engine.arrays import Floats
+from ...engine.motion.skeleton import Channels
+from ..bake import bake_state, user_keys
+from ..keys import curves, key_reduction
+from ..keys.keyed_properties import BETWEEN_FRAMES, VALUE, KeyedProperty
+from ..keys.keyed_properties import FULL_LOOK as FULL_LOOK
+from ..properties import settings
+from ..read import shape_keys
+from ..read.characters import Character, ShapeKey
+from ..read.frame_range import FrameRange
+from ..rig import skin
+from . import channel_drivers
+
+LOOKS = {"LEFT": (1, 0), "RIGHT": (-1, 0), "UP": (0, 1), "DOWN": (0, -1)}
+AT_REST = 1e-3  # Lids that are shut by less than this show only rounding.
+_KEYED = KeyedProperty("value", VALUE)
+
+
+def action_frames(frame_range: FrameRange, count: int) -> Floats:
+    return (frame_range.start + np.arange(count)) * frame_range.stretch
+
+
+def _driver_of(block: Any) -> Any:
+    return compat.find_driver(block.id_data, block.path_from_id("value"))
+
+
+def resting_value(block: Any) -> float:
+    """A keyed value is whatever the current frame made it; its curve will bring it back."""
+    driver = _driver_of(block)
+    resting = shape_keys.resting_value(driver) if driver else None
+    return block.value if resting is None else resting
+
+
+def own_values(key: ShapeKey, frames: Floats) -> Floats:
+    """What the shape key would be without gaze."""
+    block = shape_keys.block_of(key)
+    keys, path = block.id_data, block.path_from_id("value")
+    animation, resting = keys.animation_data, resting_value(block)
+    action, slot = (animation.action, compat.slot_of(animation)) if animation else (None, None)
+    if settings.is_baked(keys):
+        resting = bake_state.notes_of(keys)["resting"].get(path, resting)
+        action, slot = user_keys.source_of(keys)
+    for curve in compat.curves(action, slot):
+        if curve.data_path == path and curves.plays(curve):
+            found = curves.evaluate(curve, frames)
+            return found * _weights(animation, action, frames) if compat.uses_nla(keys) else found
+    return np.full(len(frames), resting, float)
+
+
+def _weights(animation: Any, action: Any, frames: Floats) -> Floats:
+    """How the NLA blends the active action onto 0, where no strip has the shape key."""
+    (start, end), holds = action.frame_range, animation.action_extrapolation
+    plays = ((frames >= start) | (holds == "HOLD")) & ((frames <= end) | (holds != "NOTHING"))
+    sign = {"SUBTRACT": -1, "MULTIPLY": 0}.get(animation.action_blend_type, 1)
+    return plays * sign * animation.action_influence
+
+
+def gaze(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
+    """(F, 1): how much of the way from its own value to 1 the key goes."""
+    if key.motion == "BROW":
+        return channels["brows"].clip(0, 1)
+    if key.is_look:
+        look = channels["look"].copy()
+        if key.offset:  # Each eye turns in toward what is near.
+            look[:, 0] -= key.offset * channels["near"][:, 0] * np.cos(look[:, 0])
+        return (look @ np.array(LOOKS[key.motion]) / key.angle).clip(0, key.amount)[:, None]
+    blink = channels["blink"][:, :1].clip(0, 1)
+    shut = channels["shut"][:, key.sides].max(axis=1)
+    if key.amount == 1 and shut.max() < AT_REST:
+        return blink
+    own = own_values(key, action_frames(frame_range, len(blink)))
+    left = key.amount * (1 - np.where(shut < AT_REST, 0, shut)) - own
+    return blink * np.divide(left, 1 - own, out=0 * own, where=own < 1).clip(0, 1)[:, None]
+
+
+def _motion(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> key_reduction.Motion:
+    ours = gaze(key, channels, frame_range)
+    known = action_frames(frame_range, len(ours))
+    own = key_reduction.remembering(lambda frames: own_values(key, frames)[:, None])
+    return lambda frames: _KEYED.with_gaze(own(frames), _KEYED.gaze_at(frames, known, ours))
+
+
+def values(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
+    return _motion(key, channels, frame_range)(action_frames(frame_range, frame_range.frames))[:, 0]
+
+
+def write(
+    character: Character, meshes: Iterable[Any], frame_range: FrameRange, channels: Channels
+) -> None:
+    blocks = [shape_keys.block_of(key) for key in character.shape_keys]
+    keep = {(block.id_data, block.path_from_id("value")) for block in blocks}
+    lids = channel_drivers.face_controls(character.joints)
+    for mesh in (each for each in meshes if each.data.shape_keys):
+        channel_drivers.update(mesh.data.shape_keys, character.obj, lids)
+        if shape_keys.is_local(mesh):
+            remove_from(mesh.data.shape_keys, keep)
+    frames = action_frames(frame_range, frame_range.frames)
+    for key, block in zip(character.shape_keys, blocks, strict=True):
+        if not (curve := _driver_of(block)):
+            resting = block.value
+            curve = block.driver_add("value")
+            curve.driver.expression = shape_keys.expression(resting)
+            curve.extrapolation = "CONSTANT"
+        motion = _motion(key, channels, frame_range)
+        (keys,) = key_reduction.follow(motion, frames, _KEYED.error(BETWEEN_FRAMES)).keys()
+        if curve.modifiers or not np.array_equal(curves.get(curve), keys["co"].astype(np.float32)):
+            curves.clear_modifiers(curve)
+            curves.write(curve, keys)
+            block.id_data.update_tag()
+
+
+def read(key: ShapeKey, frame_range: FrameRange) -> Floats | None:
+    """Our driver's value on each frame, if there is one for this range."""
+    curve = _driver_of(shape_keys.block_of(key))
+    frames = action_frames(frame_range, frame_range.frames)
+    if not (curve and curve.keyframe_points and np.allclose(curve.range(), frames[[0, -1]])):
+        return None
+    return np.interp(frames, *curves.get(curve).T)
+
+
+def remove(meshes: Iterable[Any]) -> None:
+    for mesh in meshes:
+        keys = getattr(mesh.data, "shape_keys", None)
+        if keys:
+            channel_drivers.update(keys)
+        if keys and shape_keys.is_local(mesh):
+            remove_from(keys)
+
+
+def remove_from(keys: Any, keep: Iterable[tuple[Any, str]] = ()) -> None:
+    for curve in list(compat.drivers(keys)):
+        path, resting = curve.data_path, shape_keys.resting_value(curve)
+        if resting is not None and (keys, path) not in keep:
+            keys.driver_remove(path)
+            keys.path_resolve(path.removesuffix(".value")).value = resting
+            if not keys.animation_data.drivers:
+                compat.tidy(keys)
+
+
+def remove_orphans() -> None:
+    """Stop the blinking of meshes whose character has been deleted."""
+    if any(map(compat.drivers, bpy.data.shape_keys)):
+        bodies = skin.bodies(bpy.data.objects).items()
+        worn = {m.data for rig, meshes in bodies if settings.is_character(rig) for m in meshes}
+        remove(obj for obj in bpy.data.objects if obj.type == "MESH" and obj.data not in worn)

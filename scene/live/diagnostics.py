@@ -1,0 +1,148 @@
+"""What is wrong, as far as the cache has got. None of it starts any work, or changes anything."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ...engine.arrays import Bools, length
+from ...engine.attention.perception import AT_THE_EYES
+from ...engine.geometry import angle_between
+from ...engine.inputs import NOTHING
+from ...engine.looks import Source
+from ...errors import Problem
+from ..bake import bake_checks
+from ..properties import settings, take_range
+from ..read.frame_range import FrameRange
+from . import keyed_gaze, shown
+from .cache import GazeCache
+
+MISSED = math.radians(3)
+RESISTED = math.radians(5)
+
+
+def cue_faults(cache: GazeCache, row: int) -> dict[int, str]:
+    """By place in the list: why a cue is skipped, or cannot be met."""
+    faults, frame_range = dict(cache.description.cue_faults[row]), cache.description.frame_range
+    solved, character = cache.motion.solved[:, row], cache.description.characters[row]
+    if row in cache.stale_takes or not solved.any() or not cache.has_takes(1):
+        return faults
+    turns = cache.takes[row].turn_list.turns
+    misses = solved & (cache.motion.channels[row]["miss"][:, 0] > MISSED)
+    misses &= cache.arrays.influence(row, slice(frame_range.frames)) > 0.99
+    in_seam = _moved_by_loop(cache, row)
+    for look in cache.takes[row].looks:
+        has_place = look.target != NOTHING or look.point
+        if look.source != Source.CUE or look.index is None or look.index in faults or not has_place:
+            continue
+        if (
+            (look.style.head_share or 0) < 1
+            and look.style.head_share is not None
+            and not character.parameters["has_eyes"]
+        ):
+            continue  # It was asked to turn only part of the way.
+        first = look.start + round(look.details.settle_time * frame_range.fps)
+        # The turn to the next cue may take the last of its frames.
+        following = turns["frame"][turns["frame"] > look.start]
+        missed = np.flatnonzero(misses[first : min([look.stop, *following[:1]])])
+        if in_seam[look.start : look.stop].any():
+            faults[look.index] = (
+                "Loop turns the gaze back to the first frame's before it ends. "
+                "End it sooner, or cue the same target on the first frame."
+            )
+        elif len(missed):
+            is_held = look.style.head_share is not None or look.style.parts is not None
+            remedy = "Raise its Head Share, move" if is_held else "Turn the body, move"
+            faults[look.index] = (
+                f"On frame {frame_range.start + first + missed[0]} its target is beyond the joint "
+                f"limits, or too fast. {remedy} the target or widen the limits."
+            )
+    return faults
+
+
+def _moved_by_loop(cache: GazeCache, row: int) -> Bools:
+    solved = cache.motion.solved[:, row]
+    if not (cache.description.characters[row].loop and solved.all()):
+        return np.zeros(len(solved), bool)
+    eyes = cache.arrays.all_frames.eyes[: len(solved), row]
+    before, after = cache.motion.channels[row], shown.model_channels(cache, row)
+    return angle_between(before["gaze"] - eyes, after["gaze"] - eyes) > MISSED
+
+
+def problems(cache: GazeCache) -> list[Problem]:
+    found = list(cache.description.problems)
+    if cache.rows and cache.has_takes(1) and cache.arrays.done:
+        frames = slice(min(cache.arrays.done, cache.all_frames.stop))
+        for row in cache.rows.values():
+            found += _of_character(cache, row, frames)
+        found += _of_targets(cache, frames)
+    return list(dict.fromkeys(found))
+
+
+def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem]:
+    description, scene = cache.description, cache.arrays.all_frames
+    name = description.characters[row].obj.name
+    if shown.saved_take(cache, row):
+        yield Problem(
+            f"'{name}' plays its take as it was saved, by another version. "
+            "An edit that changes its gaze brings in this version's take.",
+            name,
+            "attention.update_take",
+            "Update Take",
+        )
+    if description.characters[row].loop and take_range.is_narrowed(cache.scene):
+        first, last = take_range.of(cache.scene)
+        message = f"'{name}' loops over frames {first} to {last}. Fit the take to loop over fewer."
+        yield Problem(message, name, "attention.fit_take", "Fit Take to Range")
+    if keyed_gaze.is_doubled(cache, row):
+        yield keyed_gaze.problem(description.characters[row].obj)
+    yield from bake_checks.problems(description.characters[row].obj)
+    if cache.arrays.zero_scaled[frames, row].any():
+        yield Problem(
+            f"'{name}' is scaled to zero, and has no gaze while it is. Give it a size.", name
+        )
+    resisted = cache.motion.channels[row].get("resisted")
+    worst = () if resisted is None else resisted[cache.motion.solved[:, row]].max(0, initial=0)
+    for part, error in zip(("head", "eyes"), worst, strict=False):
+        if error > RESISTED:
+            yield Problem(
+                f"A constraint or driver keeps the {part} of '{name}' from turning, by up to "
+                f"{math.degrees(error):.0f}°. Mute or ease it, or choose the control under Rig.",
+                name,
+            )
+    columns = np.flatnonzero(description.perceives[row])
+    distances = length(scene.points[0, columns] - scene.eyes[0, row])
+    is_idle = all(look.target == NOTHING for look in cache.takes[row].looks)
+    sight = description.characters[row].parameters["max_distance"]
+    if len(columns) and is_idle and isinstance(sight, float) and distances.min() > sight:
+        yield Problem(
+            f"All that is tagged is too far for '{name}' to see. Raise its Distance.", name
+        )
+    for column in columns[distances < AT_THE_EYES * scene.units_per_metre[0, row]]:
+        other = description.targets[column].owner.name
+        yield Problem(f"'{other}' is right at the eyes of '{name}'. Move it away.", other)
+
+
+def _of_targets(cache: GazeCache, frames: slice) -> Iterator[Problem]:
+    targets, boxes = cache.description.targets, cache.arrays.all_frames.boxes[frames]
+    for column, target in enumerate(targets):
+        if target.is_tagged and target.parts and not boxes[:, column, :, :3].any():
+            name = target.owner.name
+            yield Problem(f"'{name}' has no size. Give it a scale, or untag it.", name)
+    sampled = {probe.uid for target in targets for probe in target.probes()}
+    trouble = cache.samples.images.trouble
+    if images := sorted({name for uid in sampled for name in trouble.get(uid, ())}):
+        others = f" and {len(images) - 1} more" if images[1:] else ""
+        message = f"Image '{images[0]}'{others} cannot be read, so the material's color is used."
+        yield Problem(message, "", "file.find_missing_files", "Find Missing Files")
+
+
+def is_bake_out_of_date(cache: GazeCache, row: int) -> bool:
+    """A bake counts as current until the cache has covered the whole range."""
+    character = cache.description.characters[row]
+    if not (settings.is_baked(character.obj) and cache.motion.solved[:, row].all()):
+        return False
+    channels, frame_range = shown.channels(cache, row), cache.description.frame_range
+    return not bake_checks.is_current(
+        character, channels, frame_range, FrameRange.shown(cache.scene)
+    )

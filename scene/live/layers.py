@@ -1,0 +1,146 @@
+"""Writing the cache out to the gaze layers, and clearing the file of what no longer fits."""
+
+import math
+import weakref
+
+import bpy
+import numpy as np
+from bpy.types import Object
+
+from ..bake import bake_keying, bake_upgrade
+from ..layer import gaze_layer, pose_backup, shape_key_drivers
+from ..properties import migration, seeds, settings, take_range
+from ..read.characters import Output
+from . import keyed_gaze, saved_takes, shown
+from .cache import GazeCache
+from .invalidation import Edits
+from .solve import SOLVED, Work, solve
+
+LOOP_START = 2  # The frames that the end of a loop is drawn to.
+
+# Poses that the animator has not keyed, noted before our writes play over them.
+_poses: weakref.WeakKeyDictionary[GazeCache, dict[Object, pose_backup.Pose]] = (
+    weakref.WeakKeyDictionary()
+)
+
+
+def is_live(cache: GazeCache) -> bool:
+    return any(each.output is Output.LAYER for each in cache.description.characters)
+
+
+def are_current(cache: GazeCache, frames: range, is_preview: bool = False) -> bool:
+    at = slice(frames.start, frames.stop)
+    written = cache.motion.written[at] & ~cache.motion.lacking(at, is_preview)
+    return cache.is_tidy and (
+        not cache.rows or (cache.has_takes(frames.stop) and bool(written.all()))
+    )
+
+
+def tidy(cache: GazeCache) -> None:
+    """Store what the description took as read, and take off layers that do not fit."""
+    if cache.is_tidy:
+        return
+    description = cache.description
+    migration.migrate()
+    seeds.reseed_duplicates()
+    bake_upgrade.upgrade(description)
+    keyed_gaze.remember(cache)
+    _store_range(cache)
+    unfit = list(filter(settings.may_change, description.broken))
+    cache.unlayered = []
+    for row, each in enumerate(description.characters):
+        if each.output is Output.BAKE:
+            unfit.append(each.obj)
+            if bake_keying.fill(cache.scene, each.obj):
+                cache.edits.any = cache.edits.is_unknown = True
+                cache.edits.moved.add(each.obj.session_uid)
+        elif not gaze_layer.intact(each, description.frame_range):
+            unfit.append(each.obj)
+            cache.motion.written[:, row] = False
+            cache.unlayered.append(row)
+    wanted = {o for e in description.characters if e.output is Output.LAYER for o in e.layers}
+    for obj in gaze_layer.layered_objects(description.index.objects):
+        if obj not in wanted and not settings.is_linked(obj):
+            gaze_layer.remove(obj)
+    for obj in unfit:
+        _note_pose(cache, obj)
+        cache.edit_filter.forget(obj.session_uid)
+        gaze_layer.remove(obj)
+        shape_key_drivers.remove(description.index.meshes_of_armature.get(obj, ()))
+    gaze_layer.remove_orphans()
+    shape_key_drivers.remove_orphans()
+    cache.is_tidy = True
+
+
+def _store_range(cache: GazeCache) -> None:
+    """A loop is as long as the animator makes the range. It is fixed only for a farm, by saving."""
+    loops = any(each.loop for each in cache.description.characters)
+    if not (cache.rows or cache.description.broken) or (loops and not bpy.app.background):
+        take_range.forget(cache.scene)
+    elif not loops:
+        take_range.remember(cache.scene)
+
+
+def update_layers(
+    cache: GazeCache, frames: range, time_budget: float = math.inf, is_preview: bool = False
+) -> Work:
+    """Bring the layers up to date on these frames."""
+    tidy(cache)
+    yield from saved_takes.check_opened(cache, time_budget)
+    if are_current(cache, frames, is_preview):
+        return
+    yield from _add_layers(cache)
+    yield from solve(cache, frames, time_budget, is_preview)
+    description, motion = cache.description, cache.motion
+    if any(each.loop for each in description.characters):
+        yield from solve(cache, cache.all_frames[:LOOP_START], time_budget)
+    # A saved take plays only if no frame of it has been changed.
+    if any(shown.may_play_saved(cache, row) for row in cache.rows.values()):
+        yield from solve(cache, None, time_budget)
+    for row in np.flatnonzero((motion.solved & ~motion.written).any(axis=0)).tolist():
+        each = description.characters[row]
+        if each.output is Output.LAYER:
+            channels = shown.channels(cache, row)
+            gaze_layer.write(each, description.frame_range, channels)
+            meshes = description.index.meshes_of_armature.get(each.obj, ())
+            shape_key_drivers.write(each, meshes, description.frame_range, channels)
+        motion.written[:, row] = motion.solved[:, row]
+        yield SOLVED + (1 - SOLVED) * row / len(description.characters)
+
+
+def prepare_to_bake(cache: GazeCache, time_budget: float) -> Work:
+    """Work out the whole range, without writing it to the layers."""
+    yield 0.0
+    tidy(cache)
+    yield from (0.0 for _ in saved_takes.check_opened(cache, time_budget))
+    yield from solve(cache, None, time_budget)
+
+
+def _add_layers(cache: GazeCache) -> Work:
+    """Before sampling, since even a muted constraint changes how Blender rounds a bone's matrix."""
+    added = set()
+    try:
+        while cache.unlayered:
+            character = cache.description.characters[cache.unlayered.pop()]
+            _note_pose(cache, character.obj)
+            for obj in character.layers:
+                cache.edit_filter.forget(obj.session_uid)
+                added.add(obj.session_uid)
+            gaze_layer.add(character, cache.description.frame_range)
+            yield 0.0
+    finally:
+        if added:
+            cache.samples.invalidate(Edits(moved=added).touches)
+
+
+def _note_pose(cache: GazeCache, armature: Object) -> None:
+    poses = _poses.setdefault(cache, {})
+    if armature not in poses and not settings.is_baked(armature):
+        poses[armature] = pose_backup.note(armature)
+
+
+def restore_poses(cache: GazeCache, wanted: bool) -> None:
+    """Once Blender has taken in our writes, put back the poses that it played over."""
+    for armature, pose in _poses.pop(cache, {}).items():
+        if wanted and not settings.is_baked(armature):
+            pose_backup.put_back(armature, pose)

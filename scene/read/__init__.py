@@ -1,0 +1,1 @@
+"""Reading the scene into what the engine is told."""

@@ -1,0 +1,44 @@
+"""Why a character that has a face does not blink."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from ...errors import Problem
+from ..properties import settings
+from ..rig import controls
+from .characters import Character
+
+
+def blink_problems(
+    character: Character, meshes: Sequence[Any], has_told: bool
+) -> Iterator[Problem]:
+    """`has_told` is for one that already has a problem with its shape keys."""
+    name, lids, values = character.obj.name, character.sampled_body.body.lids, character.parameters
+    if not (values["blink_rate"] or values["droop"] or settings.character(character.obj).blinks):
+        return
+    keyed = [key.mesh for key in character.shape_keys if key.motion == "BLINK"]
+    for lid in (each for each in lids if each.bone and not each.controls):
+        message = f"Bone '{lid.bone}' of '{name}' shuts no lid. Choose another under Rig, or none."
+        has_told = True
+        yield Problem(message, name)
+    for bone in dict.fromkeys(each.bone for lid in lids for each in lid.controls if not each.move):
+        if ruler := controls.overruling(character.obj, bone):
+            message = (
+                f"'{ruler.name}' keeps the lid '{bone}' of '{name}' from shutting. Mute or ease it."
+            )
+            yield Problem(message, name)
+    can_blink = keyed or any(lid.controls for lid in lids)
+    if (values["has_eyes"] or lids) and not (can_blink or has_told):
+        yield Problem(
+            f"'{name}' cannot blink: nothing was found that shuts its eyes. "
+            "Choose lid bones or shape keys under Rig, or set Blinks to 0.",
+            name,
+        )
+    if any(lid.drives_keys for lid in lids):
+        keyed += [e for e in meshes if e.data.shape_keys and e.data.shape_keys.animation_data]
+    for mesh in (each for each in keyed if each.show_only_shape_key):
+        yield Problem(
+            f"'{mesh.name}' shows only one shape key, so it cannot blink. "
+            "Switch off the pin under its list of shape keys.",
+            mesh.name,
+        )

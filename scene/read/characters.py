@@ -1,0 +1,269 @@
+"""A character's stored settings, checked and frozen."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from enum import Enum
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...engine.arrays import Floats
+from ...engine.geometry import HEIGHT
+from ...engine.settings import AttentionSettings, MotionSettings, Parts, ReflexSettings, names_in
+from ...errors import AttentionError
+from ..properties import bone_mapping, settings
+from ..rig import controls
+from ..rig.hands import find_palms
+from ..rig.model import Anatomy, Eye, Joint, ObjectJoint, Triple
+from ..rig.resolve import resolve
+from . import brows, lids
+from .index import SceneIndex
+from .sampling.probes import AnimatedValue, BonesProbe, ObjectPoseProbe, Probe, TransformProbe
+from .shape_keys import ShapeKey as ShapeKey
+from .shape_keys import eye_reach
+from .vehicles import Vehicle, vehicle_of
+
+ATTENTION_SETTINGS = names_in(AttentionSettings)
+_DERIVED = ("parts", "has_eyes", "has_chest", "volume")
+_ALL = ATTENTION_SETTINGS + names_in(MotionSettings) + names_in(ReflexSettings) + ("stress",)
+_STORED = [name for name in dict.fromkeys(_ALL) if name not in _DERIVED]
+
+
+class Output(Enum):
+    """Where a character's gaze is."""
+
+    LAYER = "layer"
+    BAKE = "bake"
+
+
+@dataclass(frozen=True)
+class LayeredJoint:
+    """A bone or an object that the gaze moves."""
+
+    joint: Joint
+    turns: bool
+    shifts: bool
+    signs: tuple[float, ...]
+    retarget: str  # The user's constraint that the gaze must come after, or "".
+
+    @property
+    def bone(self) -> str:
+        return self.joint if isinstance(self.joint, str) else ""
+
+    def on(self, owner: Any) -> Any:
+        """The pose bone of this armature, or else the object itself."""
+        return owner.pose.bones[self.bone] if self.bone else owner
+
+
+Layer = dict[str, LayeredJoint]  # By role: all that the gaze moves in one object.
+
+
+@dataclass(frozen=True)
+class SampledBody:
+    """An armature with a known body, and what must be sampled to know where that is."""
+
+    obj: Object = field(compare=False)
+    body: Anatomy
+    place: TransformProbe
+    pose: BonesProbe
+    # From trunk space to the trunk bone's, and from the face's axes to the head bone's.
+    trunk_axes: tuple[float, ...]
+    face_axes: tuple[float, ...]
+
+    def bone(self, rows: Floats, name: str, basis: bool = False) -> Floats:
+        """(F, 4, 4) from the samples of `pose`."""
+        index = self.pose.bones.index(name) + basis * len(self.pose.bones)
+        return rows[:, 16 * index : 16 * index + 16].reshape(-1, 4, 4).swapaxes(1, 2)
+
+
+@dataclass(frozen=True)
+class Hands:
+    pose: BonesProbe
+    palms: tuple[Triple, ...]  # In the space of each of those bones.
+
+
+@dataclass(frozen=True)
+class Character:
+    sampled_body: SampledBody
+    parameters: dict[str, Any]  # By name: a value, or a probe if it is keyed.
+    influence: AnimatedValue
+    speaking: AnimatedValue
+    shape_keys: tuple[ShapeKey, ...]
+    closing: lids.Closing
+    joints: dict[str, LayeredJoint]  # What the gaze moves, by role.
+    brow_lifts: dict[str, Triple]  # By role: the location of a brow bone that is fully lifted.
+    objects: dict[ObjectJoint, ObjectPoseProbe]  # Eyeballs, and empties that eyes track.
+    signs: dict[Joint, tuple[float, ...]]  # Of the scale of each that is sampled.
+    vehicle: Vehicle | None
+    drives: bool
+    hands: Hands | None  # Only if its eyes lead them.
+    loop: bool
+    lock: str
+    saved_take: str
+    output: Output = field(compare=False)
+
+    @property
+    def obj(self) -> Object:
+        return self.sampled_body.obj
+
+    @cached_property
+    def layers(self) -> dict[Object, Layer]:
+        """By the object that has it, the armature first."""
+        found: dict[Object, Layer] = {self.obj: {}}
+        for role, each in self.joints.items():
+            owner = self.obj if isinstance(each.joint, str) else each.joint.obj
+            found.setdefault(owner, {})[role] = each
+        return found
+
+    def pose_probes(self) -> list[BonesProbe | ObjectPoseProbe]:
+        return [self.sampled_body.pose, *self.objects.values()]
+
+    def probes(self) -> Iterator[Probe]:
+        found = (self.sampled_body.place, *self.pose_probes(), self.influence, self.speaking)
+        found += (self.vehicle.place, self.vehicle.pose) if self.vehicle else ()
+        found += (self.hands.pose,) if self.hands else ()
+        found += tuple(each.value for each in self.closing.closers)
+        return (each for each in (*found, *self.parameters.values()) if isinstance(each, Probe))
+
+
+def sampled_body(
+    obj: Any, body: Anatomy, scene_index: SceneIndex, bones: Sequence[str] = ()
+) -> SampledBody:
+    rest = obj.data.bones
+    forward, up = np.array(body.forward), np.array(body.up)
+    face = np.stack([forward, np.cross(up, forward), up], axis=1)
+    trunk = np.array(rest[body.trunk].matrix_local.to_3x3()) if body.trunk else np.eye(3)
+    axes = trunk.T @ np.array(rest[body.head].matrix_local.to_3x3()) @ face
+    place = scene_index.place(obj)
+    names = tuple(name for name in dict.fromkeys((body.trunk, body.head, *bones)) if name)
+    pose = BonesProbe(obj, place.dependencies, place.uid, place.varies, names)
+    return SampledBody(obj, body, place, pose, tuple(axes.ravel()), tuple(face.ravel()))
+
+
+def character(
+    obj: Object, shape_keys: tuple[ShapeKey, ...], scene_index: SceneIndex, new_seed: int | None
+) -> Character:
+    """Raises AttentionError if the settings do not fit the rig. A duplicate has a `new_seed`."""
+    stored = settings.character(obj)
+    if stored.format > settings.FORMAT:
+        raise AttentionError(settings.newer_message(obj))
+    body = resolve(obj, bone_mapping.stored_mapping(obj))
+    body = _without_taken_targets(obj, body, scene_index.moved_by_gaze)
+    parameters = {name: getattr(stored, name) for name in _STORED}
+    parameters |= scene_index.keyed_settings(obj, _STORED)
+    if any(key.eye for key in shape_keys):
+        body = replace(body, eyes=())
+        if isinstance(parameters["eye_limit"], float):
+            parameters["eye_limit"] = min(parameters["eye_limit"], eye_reach(shape_keys))
+    uses_brows = brows.are_used(obj, parameters["expression"], scene_index)
+    meshes = scene_index.meshes_of_armature.get(obj, []) if uses_brows else []
+    shape_keys += (brow_keys := brows.keys(obj, meshes, shape_keys))
+    closing, shape_keys = lids.measure(obj, body, shape_keys, scene_index)
+    parameters["parts"] = Parts[stored.parts]
+    parameters["has_eyes"] = bool(body.eyes) or any(key.is_look for key in shape_keys)
+    parameters["has_chest"] = bool(body.chest)
+    parameters["volume"] = body.volume * (HEIGHT / body.height) ** 3
+    lock, saved_take = stored.lock, stored.saved_take
+    if not body.chest:
+        parameters["chest_amount"] = 0.0
+    if new_seed is not None:
+        parameters["seed"], lock, saved_take = new_seed, "", ""
+
+    # Approved frames may need any bone, whatever has been switched off since.
+    styled = [*stored.cues, *stored.kept_looks]
+    uses_eyes = bool(lock) or stored.parts != "HEAD"
+    uses_eyes = uses_eyes or any(e.parts in {"BOTH", "EYES"} or e.use_head_share for e in styled)
+    uses_lids = uses_eyes or parameters["blink_rate"] or parameters["droop"] or stored.blinks
+    uses_chest = lock or parameters["chest_amount"] or any(e.use_chest_share for e in styled)
+    joints = _joints(obj, body, bool(uses_chest), bool(uses_eyes), bool(uses_lids))
+    read = [*(each.joint for each in joints.values()), *body.necks, *(e.ball for e in body.eyes)]
+    read += [name for lid in body.lids for name in lid.bones]
+    shape = sampled_body(obj, body, scene_index, [each for each in read if isinstance(each, str)])
+    objects = [each for each in read if isinstance(each, ObjectJoint)]
+    # A brow only slides along a fixed line, so its bone need not be sampled.
+    lifts = brows.lifts(obj, body, read) if uses_brows and not brow_keys else {}
+    for index, bone in enumerate(lifts):
+        joints[f"brow{index}"] = LayeredJoint(bone, False, True, _signs(obj, bone), "")
+    is_used = {"BLINK": uses_lids, "BROW": True}
+    return Character(
+        sampled_body=shape,
+        parameters=parameters,
+        influence=scene_index.signal(obj, "attention.influence"),
+        speaking=scene_index.signal(obj, "attention.speaking"),
+        shape_keys=tuple(key for key in shape_keys if is_used.get(key.motion, uses_eyes)),
+        closing=closing,
+        joints=joints,
+        brow_lifts={f"brow{index}": each for index, each in enumerate(lifts.values())},
+        objects={each: scene_index.object_pose(each.obj) for each in objects},
+        signs={each: _signs(obj, each) for each in (*shape.pose.bones, *objects)},
+        vehicle=vehicle_of(obj, scene_index),
+        drives=stored.is_driver,
+        hands=_hands(obj, shape) if stored.use_hand_eye else None,
+        loop=stored.loop,
+        lock=lock,
+        saved_take=saved_take,
+        output=Output.BAKE if settings.is_baked(obj) else Output.LAYER,
+    )
+
+
+def _without_taken_targets(obj: Object, body: Anatomy, movers: dict[Object, Object]) -> Anatomy:
+    """An empty that is looked at, that a bake keys or that another moves, is not ours to move."""
+
+    def is_taken(control: Joint) -> bool:
+        baked = settings.bake_record(obj).target if obj.is_property_set("attention_bake") else None
+        if isinstance(control, str):
+            return False
+        is_in_use = settings.is_tagged(control.obj) or control.obj == baked
+        return is_in_use or movers.setdefault(control.obj, obj) != obj
+
+    taken = [eye.is_target and is_taken(eye.control) for eye in body.eyes]
+    if not any(taken):
+        return body
+    pairs = zip(body.eyes, taken, strict=True)
+    eyes = (Eye(eye.ball, eye.forward, eye.ball) if is_lost else eye for eye, is_lost in pairs)
+    return replace(body, eyes=tuple(eyes))
+
+
+def _hands(obj: Object, shape: SampledBody) -> Hands | None:
+    palms = dict(find_palms(obj, shape.body.head, shape.body.height))
+    return Hands(replace(shape.pose, bones=tuple(palms)), tuple(palms.values())) if palms else None
+
+
+def _signs(armature: Any, joint: Joint) -> tuple[float, ...]:
+    posed = armature.pose.bones[joint] if isinstance(joint, str) else joint.obj
+    return tuple(-1.0 if each < 0 else 1.0 for each in posed.scale)
+
+
+def _joints(obj: Object, body: Anatomy, chest: bool, eyes: bool, blinks: bool) -> Layer:
+    found: Layer = {}
+
+    def add(role: str, joint: Joint, turns: bool = True, shifts: bool = False) -> None:
+        retarget = controls.retarget_of(obj, joint) if isinstance(joint, str) else None
+        name = retarget.name if retarget else ""
+        found[role] = LayeredJoint(joint, turns, shifts, _signs(obj, joint), name)
+
+    for index, bone in enumerate(body.spine if chest else ()):
+        add("chest" if bone == body.chest else f"spine{index}", bone)
+    for index, bone in enumerate(body.necks if body.is_neck_keyed else ()):
+        add(f"neck{index}", bone)
+    add("head", body.head_control, body.head_motion != "TARGET", body.head_motion != "TURN")
+    for index, (bone, _) in enumerate(body.arms):
+        add(f"arm{index}", bone, shifts=True)
+    for index, eye in enumerate(body.eyes[: 1 if body.eyes_share_control else 2] if eyes else ()):
+        add(f"eye{index}", eye.control, not eye.slides, eye.slides)
+    # Each eye's first control, and then the others. Both eyes may have the same one.
+    moved = [
+        each for at in (slice(1), slice(1, None)) for e in body.lids for each in e.controls[at]
+    ]
+    moved = [
+        e for at, e in enumerate(moved) if not e.move or e.bone not in [m.bone for m in moved[:at]]
+    ]
+    for index, each in enumerate(moved if blinks else ()):
+        add(f"lid{index}", each.bone, any(each.move[:3] or [1]), any(each.move[3:] or [1]))
+    if len({each.joint for each in found.values()}) < len(found):
+        raise AttentionError(
+            f"'{obj.name}' has one bone in two roles. Choose a different bone for each under Rig."
+        )
+    return found

@@ -1,0 +1,274 @@
+"""One pass over a scene: who is a character, what is tagged, what renders."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from bpy.types import Collection, LayerCollection, Material, Object, Scene
+
+from ... import compat
+from ..properties import settings
+from ..rig import skin
+from ..rig.attachments import holders
+from . import color, surfaces, visibility
+from .sampling import modifiers
+from .sampling.dependencies import DependencyIndex
+from .sampling.probes import (
+    AnimatedValue,
+    BoundsProbe,
+    ColorProbe,
+    ObjectPoseProbe,
+    PropertyProbe,
+    TransformProbe,
+)
+from .shader_opacity import OPAQUE, ShaderOpacity
+from .visibility import BlockingProbe, SeenProbe, SwitchesProbe
+
+
+def characters(scene: Scene) -> list[Object]:
+    return [obj for obj in scene.objects if settings.is_character(obj)]
+
+
+def tagged(scene: Scene) -> list[Object | Collection]:
+    owners = (*scene.objects, *scene.collection.children_recursive)
+    return [owner for owner in dict.fromkeys(owners) if settings.is_tagged(owner)]
+
+
+@dataclass
+class SceneIndex:
+    scene: Scene
+    dependency_index: DependencyIndex
+    # The empties that eyes track, each with the first character to claim it.
+    moved_by_gaze: dict[Object, Object] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._bakes = {obj: state for obj in self.objects if (state := modifiers.bakes(obj))}
+
+    def rebaked(self) -> set[int]:
+        """Those whose simulation has since been baked or freed, which Blender does not announce."""
+        found = set()
+        for obj, state in self._bakes.items():
+            with suppress(ReferenceError):  # It has been deleted.
+                found |= {obj.session_uid} if modifiers.bakes(obj) != state else set()
+        return found
+
+    @cached_property
+    def objects(self) -> dict[Object, None]:
+        """An ordered set."""
+        return dict.fromkeys(self.scene.objects)
+
+    @cached_property
+    def meshes_of_armature(self) -> dict[Object, list[Object]]:
+        return skin.bodies(list(self.objects))
+
+    @cached_property
+    def armature_of_mesh(self) -> dict[Object, Object]:
+        return {
+            mesh: armature
+            for armature, meshes in self.meshes_of_armature.items()
+            for mesh in meshes
+        }
+
+    @cached_property
+    def in_rendered_collection(self) -> set[Object]:
+        layers = [layer for layer in self.scene.view_layers if layer.use] or self.scene.view_layers
+        return {obj for layer in layers for obj in _contents(layer.layer_collection, True)}
+
+    @cached_property
+    def hidden_in_viewport(self) -> set[Object]:
+        layer = self.scene.view_layers[0].layer_collection
+        shown = {obj for obj in _contents(layer, False) if not obj.hide_viewport}
+        return self.objects.keys() - shown
+
+    @cached_property
+    def may_have_sounds(self) -> bool:
+        sources = (obj.type == "SPEAKER" or obj.rigid_body for obj in self.objects)
+        return bool(settings.sounds(self.scene)) or any(sources)
+
+    def place(self, obj: Object) -> TransformProbe:
+        dependencies = self.dependency_index.of(obj)
+        return TransformProbe(obj, dependencies, obj.session_uid, dependencies.varies)
+
+    def object_pose(self, obj: Object) -> ObjectPoseProbe:
+        # Always as varying, since a gaze layer makes it so.
+        return ObjectPoseProbe(obj, self.dependency_index.of(obj), obj.session_uid, True)
+
+    def bounds(self, obj: Object, follow: bool, with_instances: bool = True) -> BoundsProbe:
+        """Without `follow`, the shape on the first frame stands for all frames."""
+        varies = follow and self.dependency_index.deforms(obj)
+        has_nodes = any(each.type == "NODES" for each in obj.modifiers)
+        return BoundsProbe(
+            obj,
+            self.dependency_index.of_shape(obj),
+            obj.session_uid,
+            varies,
+            obj.type == "MESH" and not self.dependency_index.sources(obj),
+            obj.empty_display_size,
+            modifiers.rendered(obj),
+            with_instances and (has_nodes or obj in self.instancers),
+        )
+
+    @cached_property
+    def instancers(self) -> dict[Object, None]:
+        """An ordered set of those that may be."""
+        return dict.fromkeys(filter(modifiers.may_instance, self.objects))
+
+    @property
+    def unwatched_instancers(self) -> set[int]:
+        """The session_uid of those that the viewport's graph lacks, or lacks a source of."""
+
+        def is_missed(obj: Object) -> bool:
+            sources = self.dependency_index.sources(obj) if obj.instance_type != "NONE" else ()
+            return any(getattr(each, "hide_viewport", False) for each in sources)
+
+        return {
+            e.session_uid for e in self.instancers if e in self.hidden_in_viewport or is_missed(e)
+        }
+
+    def source_objects(self, obj: Object) -> tuple[Object, ...]:
+        return tuple(e for e in self.dependency_index.sources(obj) if isinstance(e, Object))
+
+    def materials(self, obj: Object) -> list[Material]:
+        """Its own, and those of what it instances."""
+        owners = (obj, *self.source_objects(obj))
+        found = [slot.material for each in owners for slot in each.material_slots]
+        found += [e for e in self.dependency_index.sources(obj) if isinstance(e, Material)]
+        return list(filter(None, dict.fromkeys(found)))
+
+    def opacity(self, obj: Object) -> tuple[tuple[Any, ...], bool]:
+        """What of its materials is not always opaque, for comparing, and whether that is keyed."""
+        if obj not in self._opacities:
+            shaders = [(each, ShaderOpacity(obj, each)) for each in self.materials(obj)]
+            states: list[Any] = [(e.session_uid, s.is_animated() or s.opacity) for e, s in shaders]
+            states = [each for each in states if each[1] != OPAQUE]
+            for each in self.source_objects(obj) if obj.instance_type != "NONE" else ():
+                if (is_keyed := "hide_render" in self._keyed(each)) or each.hide_render:
+                    states.append((each.session_uid, is_keyed))
+            if states:
+                slots = (slot.material and slot.material.session_uid for slot in obj.material_slots)
+                states.append((tuple(slots), None))
+            self._opacities[obj] = tuple(states), any(state is True for _, state in states)
+        return self._opacities[obj]
+
+    def color(self, obj: Any) -> ColorProbe:
+        varies = color.color_is_animated(obj)
+        materials = (slot.material and slot.material.session_uid for slot in obj.material_slots)
+        paint = (*materials, *(() if varies else obj.color))
+        return ColorProbe(
+            obj, self.dependency_index.of(obj), obj.session_uid, varies, obj.type == "MESH", paint
+        )
+
+    def descendants(self, obj: Object) -> Iterator[Object]:
+        for child in self._children.get(obj, ()):
+            yield child
+            yield from self.descendants(child)
+
+    @cached_property
+    def _children(self) -> dict[Object | None, list[Object]]:
+        children: dict[Object | None, list[Object]] = {}
+        for obj in self.objects:
+            children.setdefault(obj.parent, []).append(obj)
+        return children
+
+    def held_by(self, holder: Object) -> Iterator[Object]:
+        """By parents or constraints, at any remove, but not through an armature."""
+        found, seen = list(self._held.get(holder, ())), {holder}
+        for obj in found:
+            if obj not in seen:
+                seen.add(obj)
+                found += () if obj.type == "ARMATURE" else self._held.get(obj, ())
+                yield obj
+
+    @cached_property
+    def _held(self) -> dict[Object, list[Object]]:
+        held: dict[Object, list[Object]] = {}
+        for obj in self.objects:
+            for holder, _ in holders(obj):
+                held.setdefault(holder, []).append(obj)
+        return held
+
+    def signal(self, obj: Object, path: str) -> AnimatedValue:
+        if path in self._keyed(obj):
+            return PropertyProbe(obj, self.dependency_index.of(obj), obj.session_uid, True, path)
+        return float(obj.path_resolve(path))
+
+    def keyed_settings(self, obj: Object, names: Sequence[str]) -> dict[str, AnimatedValue]:
+        paths = ((name, f"attention.{name}") for name in names)
+        keyed = self._keyed(obj)
+        return {name: self.signal(obj, path) for name, path in paths if path in keyed}
+
+    def switched_off(self, obj: Object) -> SwitchesProbe | float:
+        """Whether it is hidden by its switches, by its collections or by its parent."""
+        names = ("hide_render",) if visibility.is_bare(obj) else visibility.SWITCHES
+        keyed = tuple(name for name in names if name in self._keyed(obj))
+        if (
+            obj not in self.in_rendered_collection
+            # Only the instances of such a child render.
+            or (obj.parent and obj.parent.instance_type in {"VERTS", "FACES"})
+            or any(getattr(obj, e) == visibility.SWITCHES[e] for e in names if e not in keyed)
+        ):
+            return 1.0
+        if not keyed:
+            return 0.0
+        return SwitchesProbe(obj, self.dependency_index.of(obj), obj.session_uid, True, "", keyed)
+
+    def hidden(self, obj: Any, with_instances: bool, follow: bool) -> AnimatedValue:
+        """Whether nothing of it is seen. Without `follow`, its geometry is taken to stay."""
+        if (off := self.switched_off(obj)) == 1.0:
+            return off
+        paint, varies = self.opacity(obj)
+        if obj.type == "LIGHT":
+            if not (varies := any(compat.played_curves(obj.data))):
+                return off if surfaces.is_seen(obj) else 1.0
+        elif follow and self._may_be_empty(obj):
+            varies |= self.dependency_index.deforms(obj)
+        elif not paint:
+            return off
+        keyed = off.keyed if isinstance(off, SwitchesProbe) else ()
+        shape, varies = self.dependency_index.of_shape(obj), varies or bool(keyed)
+        with_instances &= bool(obj.modifiers) or obj in self.instancers
+        paint += modifiers.rendered(obj)
+        return SeenProbe(obj, shape, obj.session_uid, varies, "", keyed, paint, with_instances)
+
+    def _may_be_empty(self, obj: Object) -> bool:
+        has_nodes = any(each.type == "NODES" for each in obj.modifiers)
+        return (
+            obj in self.instancers
+            or modifiers.may_remove_geometry(obj)
+            or (has_nodes and self.dependency_index.deforms(obj))
+        )
+
+    def blocking(self, obj: Object, off: SwitchesProbe | float, thins: bool) -> AnimatedValue:
+        """`off`, and which faces block if not all of them do. With `thins`, faces come and go."""
+        paint, varies = self.opacity(obj)
+        if not (paint or thins):
+            return off
+        keyed = off.keyed if isinstance(off, SwitchesProbe) else ()
+        shape, varies = self.dependency_index.of_shape(obj), varies or thins or bool(keyed)
+        sources, paint = self.source_objects(obj), paint + modifiers.rendered(obj)
+        return BlockingProbe(obj, shape, obj.session_uid, varies, "", keyed, paint, thins, sources)
+
+    @cached_property
+    def _opacities(self) -> dict[Object, tuple[tuple[Any, ...], bool]]:
+        return {}
+
+    def _keyed(self, obj: Object) -> set[str]:
+        if obj not in self._paths:
+            self._paths[obj] = {curve.data_path for curve in compat.played_curves(obj)}
+        return self._paths[obj]
+
+    @cached_property
+    def _paths(self) -> dict[Object, set[str]]:
+        return {}
+
+
+def _contents(layer: LayerCollection, in_render: bool) -> Iterator[Object]:
+    if not (layer.collection.hide_render if in_render else layer.collection.hide_viewport):
+        if not (layer.exclude or (in_render and (layer.holdout or layer.indirect_only))):
+            yield from layer.collection.objects
+        elif not layer.exclude:
+            yield from (obj for obj in layer.collection.objects if visibility.is_bare(obj))
+        for child in layer.children:
+            yield from _contents(child, in_render)

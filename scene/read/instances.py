@@ -1,0 +1,214 @@
+"""Which instances can be looked at: those that a tag reaches, up to a limit."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import bpy
+import numpy as np
+from bpy.types import Collection, Object
+
+from ...engine import take
+from ...engine.arrays import Floats, length, unit
+from ...engine.geometry import transform
+from ...engine.inputs import frames_needed
+from ..properties import settings
+from ..rig import skin
+from . import color, limits, simulations
+from .characters import SampledBody
+from .frame_range import FrameRange
+from .index import SceneIndex
+from .sampling import modifiers, samples
+from .sampling.temp_scene import SamplingSetup
+from .survey import Source, Survey, Track
+from .textures import ImageCache
+
+MOST_INSTANCES = 200  # Of one instancer.
+MOST_VIEWS = 32  # That they are chosen from: as many characters, at as many moments.
+AHEAD = 4  # The power that favours what is in front of a face.
+
+Tag = Object | Collection
+FaceOf = Callable[[Object, list[Object]], Any]  # From an armature and its meshes to its Anatomy.
+
+
+class Readings:
+    """What describing a scene has had to read from other frames, until an edit touches it."""
+
+    def __init__(self) -> None:
+        self.images = ImageCache()
+        self._known: dict[Any, tuple[frozenset[int], Any]] = {}
+        self._earlier: dict[Any, tuple[frozenset[int], Any]] = {}
+
+    def begin(self, edited: set[int], images: set[int]) -> None:
+        """Before each description. What the last one did not ask for is dropped."""
+        for uid in images:
+            self.images.forget(uid)
+        kept = () if images else self._known.items()
+        self._earlier = {key: each for key, each in kept if edited.isdisjoint(each[0])}
+        self._known = {}
+
+    def get(self, key: Any, ids: frozenset[int], read: Callable[[], Any]) -> Any:
+        """`ids` has the session_uid of all that it depends on."""
+        if (key := (key, ids)) not in self._known:
+            self._known[key] = self._earlier.pop(key, None) or (ids, read())
+        return self._known[key][1]
+
+
+@dataclass(frozen=True)
+class Instance:
+    track: Track
+    sources: list[Source]
+
+
+class Instances:
+    def __init__(
+        self,
+        scene: SceneIndex,
+        frame_range: FrameRange,
+        bodies: Sequence[SampledBody],
+        setup: Callable[[], SamplingSetup],
+        readings: Readings,
+    ) -> None:
+        self._scene, self._range, self._bodies = scene, frame_range, bodies
+        self._setup, self._readings = setup, readings
+        self._surveys: dict[Object, Survey] = {}
+
+    def is_reached(self, instancer: Object) -> bool:
+        """Whether one of its sources has a tag."""
+        return any(self._tag_of(each) for each in self._scene.source_objects(instancer))
+
+    def survey(self, obj: Object, tag: Tag | None, face_of: FaceOf) -> Survey:
+        """`tag` is that of the instances whose source has none."""
+        if obj not in self._surveys:
+            scene, fps = self._scene, self._range.fps
+            limits.check_size(self._range.frames, len(self._bodies), 1)
+            others, materials = scene.source_objects(obj), scene.materials(obj)
+            sources = dict(self._sources(others, tag, face_of))
+            is_painted = any(map(color.color_is_animated, (obj, *others)))
+            paint, fades = scene.opacity(obj)
+            varies = is_painted or fades or scene.dependency_index.deforms(obj)
+            chosen = take.frames_to_choose(self._range.frames, self._range.frames, fps)
+            frames = range(self._range.start, self._range.start + frames_needed(chosen / fps, fps))
+            place, images = scene.place(obj), self._readings.images
+            # Blender does not flag edits to the last three.
+            key = (
+                place,
+                self._range,
+                varies,
+                *sources.items(),
+                paint,
+                modifiers.rendered(obj),
+                *(e.color[:] for e in (obj, *others)),
+            )
+            self._surveys[obj] = self._readings.get(
+                key,
+                scene.dependency_index.of_shape(obj).ids | {e.session_uid for e in materials},
+                lambda: Survey(self._setup(), place, sources, frames, varies, is_painted, images),
+            )
+        return self._surveys[obj]
+
+    def candidates(self, survey: Survey) -> list[Instance]:
+        things = survey.tagged.tolist()
+        if len(things) > MOST_INSTANCES:
+            views = self._views()
+            key = (survey, views.tobytes())
+            things = self._readings.get(
+                key, frozenset(), lambda: _most_prominent(survey, views, self._step)
+            )
+        return instances_of(survey, things)
+
+    def unbaked(self, obj: Object) -> Iterator[str]:
+        """The simulations of an object that cannot be followed."""
+        ids = self._scene.dependency_index.of_shape(obj).ids
+
+        def is_baked(modifier: Any) -> bool:
+            def read() -> bool:
+                return simulations.has_bake(self._setup(), modifier, self._range)
+
+            return self._readings.get((obj.session_uid, modifier.name, self._range), ids, read)
+
+        return simulations.unbaked(obj, is_baked)
+
+    def _sources(
+        self, objects: Sequence[Object], fallback: Tag | None, face_of: FaceOf
+    ) -> Iterator[tuple[int, Source]]:
+        yield 0, Source(None, fallback, fallback.session_uid if fallback else 0)
+        bodies = skin.bodies(objects)
+        armatures = {mesh: armature for armature, meshes in bodies.items() for mesh in meshes}
+        for obj in objects:
+            root = armatures.get(obj, obj)
+            tag = obj if _reaches(obj) else self._tag_of(root) or self._tag_of(obj) or fallback
+            while root.parent in objects:
+                root = root.parent
+            if isinstance(tag, Collection) and settings.perceivable(tag).as_one:
+                root = tag
+            stored, look_at = settings.stored_perceivable(obj), None
+            bone = stored.bone if stored and obj.pose and stored.bone in obj.pose.bones else ""
+            if stored and (bone or stored.use_point):
+                look_at = bone, tuple(stored.point) if stored.use_point else (0.0, 0.0, 0.0)
+            elif obj in bodies and (body := face_of(obj, bodies[obj])):
+                look_at = body.head, body.eye_point
+            uid, name = tag.session_uid if tag else 0, obj.data.name if obj.data else ""
+            yield obj.session_uid, Source(obj, tag, uid, root.session_uid, look_at, name)
+
+    def _tag_of(self, source: Object) -> Tag | None:
+        return source if _reaches(source) else self._collection_tags.get(source)
+
+    @cached_property
+    def _collection_tags(self) -> dict[Object, Collection]:
+        """A collection that is instanced need not be in the scene. The innermost tag wins."""
+        tagged = sorted(filter(_reaches, bpy.data.collections), key=lambda e: -len(e.all_objects))
+        return {obj: each for each in tagged for obj in each.all_objects}
+
+    @property
+    def _step(self) -> int:
+        return max(round(self._range.fps), -(-self._range.frames // MOST_VIEWS))
+
+    def _views(self) -> Floats:
+        """(moments, characters, 2, 3): the eyes and the way they face, without gaze."""
+        bodies = self._bodies[:: -(-len(self._bodies) // MOST_VIEWS)]
+        probes = [probe for each in bodies for probe in (each.place, each.pose)]
+        # Rigid bodies must be played.
+        step = 1 if any(each.dependencies.needs_scene for each in probes) else self._step
+
+        def read() -> Floats:
+            frames = range(self._range.start, self._range.end + 1, step)
+            tables = samples.read(self._setup(), probes, frames, self._readings.images)
+            views = []
+            for each, place, pose in zip(bodies, tables[::2], tables[1::2], strict=True):
+                head = place.reshape(-1, 4, 4) @ each.bone(pose, each.body.head)
+                ahead = unit(head[:, :3, :3] @ np.reshape(each.face_axes, (3, 3))[:, 0])
+                views.append([transform(head, np.array(each.body.eye_point)), ahead])
+            # Rounded, since taking a bake off a copy leaves the last digits different.
+            return np.array(views).transpose(2, 0, 1, 3)[:: self._step // step].round(3)
+
+        ids = frozenset().union(*(each.dependencies.ids for each in probes))
+        return self._readings.get((*bodies, self._range), ids, read)
+
+
+def instances_of(survey: Survey, things: list[int]) -> list[Instance]:
+    return list(map(Instance, survey.tracks(things), map(survey.sources, things)))
+
+
+def _reaches(owner: Any) -> bool:
+    return settings.is_tagged(owner) and settings.perceivable(owner).use_instances
+
+
+def _most_prominent(survey: Survey, views: Floats, step: int) -> list[int]:
+    """Those that at some moment look largest to a character, counting what is ahead for more."""
+    best = np.zeros(len(survey.ids))
+    for index, table in survey.tables.items():
+        boxes = table.boxes(table.of_each("bounds"))
+        sizes = length(length(boxes[..., :3])) * table.of_each("is_seen")
+        things = survey.thing_of[np.searchsorted(survey.ids, table.ids)]
+        then = views if survey.is_local else views[min(index // step, len(views) - 1)]
+        then, score = np.unique(then.reshape(-1, 6), axis=0), np.zeros(len(sizes))
+        for view in then[:: -(-len(then) // (2 * MOST_VIEWS))]:
+            offsets = boxes[..., 3] - view[:3]
+            distances = length(offsets) + 1e-9
+            facing = (1 + offsets @ view[3:] / distances) / 2
+            score = np.maximum(score, sizes / distances * facing**AHEAD)
+        np.maximum.at(best, things, score)
+    ranked = np.argsort(-best[survey.tagged], kind="stable")
+    return np.sort(survey.tagged[ranked[:MOST_INSTANCES]]).tolist()

@@ -1,0 +1,210 @@
+"""What blocks sight. Bounds are tried first; a mesh is only read once a sight line meets them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from bpy.types import Object
+
+from ...engine.arrays import Bools, Floats, Ints, clamp, length
+from ...engine.geometry import apply_matrix, matrix_inverse, transform
+from ..properties import settings
+from . import blocking_shapes, surfaces, wearing
+from .blocking_shapes import Shape
+from .index import SceneIndex
+from .sampling import modifiers
+from .sampling.probes import AnimatedValue, BoundsProbe, PropertyProbe, TransformProbe
+from .sampling.samples import SampleCache
+from .sampling.temp_scene import SamplingSetup
+from .targets import Target
+from .visibility import BlockingProbe
+
+# Besides the look-at point: a thing half behind a post is still seen.
+EXTRA_RAY_POINTS = 0.7 * np.concatenate([np.eye(3), -np.eye(3)])
+RAY_LENGTH_FACTOR = 0.998  # A ray stops short, so that the wall does not hide the poster on it.
+# Metres. Anything smaller with the eyes inside it is a head or a helmet.
+MAX_HEADGEAR_RADIUS = 1.8
+TESTS_AT_ONCE = 200_000
+MOST_SHAPES = 4  # That are held in memory for one blocker.
+
+# By a blocker's session_uid, and then by the blocker, its state and the frame that was read.
+Shapes = dict[int, dict[tuple[Any, ...], Shape]]
+
+
+@dataclass(frozen=True)
+class Blocker:
+    place: TransformProbe
+    bounds: BoundsProbe
+    hidden: AnimatedValue
+
+
+def blockers(scene_index: SceneIndex) -> list[Blocker]:
+    scene = scene_index.scene
+    stored = scene.is_property_set("attention") and settings.scene_settings(scene)
+    only = set(stored.blockers.all_objects) if stored and stored.blockers else None
+    found = []
+    for obj in scene_index.objects:
+        is_solid = obj.type in surfaces.HAVE_FACES or obj.instance_collection
+        if not is_solid or (only is not None and obj not in only) or _is_exempt(obj, scene_index):
+            continue
+        # A collection of blockers may hold stand-ins that do not render.
+        if (off := 0.0 if only else scene_index.switched_off(obj)) == 1.0:
+            continue
+        thins = modifiers.may_remove_geometry(obj) and scene_index.dependency_index.deforms(obj)
+        # Instances that come and go would block where they no longer are.
+        are_lasting = not (thins or any(e.settings.type != "HAIR" for e in obj.particle_systems))
+        bounds = scene_index.bounds(obj, thins, are_lasting)
+        found.append(Blocker(scene_index.place(obj), bounds, scene_index.blocking(obj, off, thins)))
+    return found
+
+
+def _is_exempt(obj: Object, scene_index: SceneIndex) -> bool:
+    if (stored := settings.stored_perceivable(obj)) and stored.see_through:
+        return True
+    if obj.material_slots and all(_is_fog(slot.material) for slot in obj.material_slots):
+        return True
+    # People see round one another, and so one more spectator changes nobody's gaze.
+    if any(wearing.on_characters(obj)):
+        return True
+    return obj in scene_index.armature_of_mesh and scene_index.dependency_index.deforms(obj)
+
+
+def _is_fog(material: Any) -> bool:
+    output = material and material.node_tree and material.node_tree.get_output_node("ALL")
+    return bool(
+        output and output.inputs["Volume"].is_linked and not output.inputs["Surface"].is_linked
+    )
+
+
+class Occlusion:
+    def __init__(
+        self,
+        blockers: Sequence[Blocker],
+        targets: Sequence[Target],
+        samples: SampleCache,
+        shapes: Shapes,
+        setup: Callable[[], SamplingSetup],
+    ) -> None:
+        """`shapes` is added to."""
+        self._blockers, self._targets, self._samples = blockers, targets, samples
+        self._shapes, self._setup = shapes, setup
+        columns = {blocker.place.uid: column for column, blocker in enumerate(blockers)}
+        self._own = [{columns.get(uid) for uid in each.own_object_ids} for each in targets]
+        self._first_bounds = np.array(
+            [samples.rows(b.bounds, slice(1)).reshape(2, 3) for b in blockers]
+        )
+        self._first = np.array([samples.rows(b.place, slice(1)).reshape(4, 4) for b in blockers])
+        self._frames = range(0)
+
+    def _load(self, frame: int) -> None:
+        """Place the blockers, for a run of frames from this one."""
+        count = max(min(TESTS_AT_ONCE // len(self._blockers), 256), 1)
+        self._frames = range(frame, min(frame + count, self._samples.valid_frames))
+        at = slice(self._frames.start, self._frames.stop)
+        self._matrices, self._bounds, self._centres, self._radii_squared = (
+            np.repeat(each[None], len(self._frames), axis=0)
+            for each in (
+                self._first,
+                self._first_bounds,
+                *_bounding_spheres(self._first, self._first_bounds),
+            )
+        )
+        for column, blocker in enumerate(self._blockers):
+            if blocker.place.varies or isinstance(blocker.hidden, PropertyProbe):
+                matrices = self._samples.rows(blocker.place, at).reshape(-1, 4, 4)
+                bounds = self._samples.rows(blocker.bounds, at).reshape(-1, 2, 3)
+                centres, radii_squared = _bounding_spheres(matrices, bounds)
+                self._bounds[:, column] = bounds
+                shown = self._samples.signal(blocker.hidden, at) < 0.5
+                self._matrices[:, column], self._centres[:, column] = matrices, centres
+                self._radii_squared[:, column] = np.where(shown, radii_squared, -1)
+
+    def blocked(
+        self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats, metres: Floats
+    ) -> Bools:
+        if frame not in self._frames:
+            self._load(frame)
+        index = frame - self._frames.start
+        at_once = max(TESTS_AT_ONCE // len(self._blockers), 1)
+        hidden = np.zeros(len(targets), bool)
+        for first in range(0, len(targets), at_once):
+            part = slice(first, first + at_once)
+            hidden[part] = self._hits(index, targets[part], eyes[part], points[part], metres[part])
+            if len(rows := first + hidden[part].nonzero()[0]):
+                peeks = transform(boxes[rows, None], EXTRA_RAY_POINTS).reshape(-1, 3)
+                each = rows.repeat(len(EXTRA_RAY_POINTS))
+                hits = self._hits(index, targets[each], eyes[each], peeks, metres[each])
+                hidden[rows] = hits.reshape(len(rows), -1).all(axis=1)
+        return hidden
+
+    def _hits(
+        self, index: int, targets: Ints, starts: Floats, ends: Floats, metres: Floats
+    ) -> Bools:
+        hits = np.zeros(len(starts), bool)
+        rays = (ends - starts) * RAY_LENGTH_FACTOR
+        # From each segment to the centre of each blocker, squared and multiplied out.
+        centres = self._centres[index] - starts[0]
+        near = starts - starts[0]
+        reach = (rays * rays).sum(axis=1)[:, None] + 1e-30
+        along = rays @ centres.T - (rays * near).sum(axis=1)[:, None]
+        share = clamp(along / reach, 0.0, 1.0)
+        gap = (
+            (near * near).sum(axis=1)[:, None]
+            - 2 * near @ centres.T
+            + (centres * centres).sum(axis=1)
+        )
+        gap += share * (share * reach - 2 * along)
+        rows, columns = (gap <= self._radii_squared[index]).nonzero()
+        owners = zip(targets[rows].tolist(), columns.tolist(), strict=True)
+        others = [column not in self._own[target] for target, column in owners]
+        if not any(others):
+            return hits
+
+        rows, columns = rows[others], columns[others]
+        matrices = self._matrices[index, columns]
+        inverses = matrix_inverse(matrices)
+        origins = apply_matrix(inverses, starts[rows] - matrices[:, :3, 3])
+        rays = apply_matrix(inverses, rays[rows])
+        walls = (self._bounds[index, columns] - origins[:, None]) / (rays + 1e-30)[:, None]
+        enter, leave = walls.min(axis=1).max(axis=1), walls.max(axis=1).min(axis=1)
+        met = (enter <= leave + 1e-9) & (enter < 1) & (leave > 0) & rays.any(axis=1)
+        met &= (enter > 0) | (
+            self._radii_squared[index, columns] > (MAX_HEADGEAR_RADIUS * metres[rows]) ** 2
+        )
+        shapes = self._shapes_on(self._frames.start + index, set(columns[met].tolist()))
+        casts = (each[met].tolist() for each in (columns, rows, targets[rows], origins, rays))
+        for column, row, target, origin, ray in zip(*casts, strict=True):
+            track = self._targets[target].track
+            is_instancer = track and track.place.uid == self._blockers[column].place.uid
+            spared = track.pieces if track and is_instancer else ()
+            hits[row] = hits[row] or shapes[column].is_hit(origin, ray, spared)
+        return hits
+
+    def _shapes_on(self, frame: int, columns: set[int]) -> dict[int, Shape]:
+        """Each is read on the first frame that has the same faces blocking."""
+        keys, unread = {}, {}
+        for column in columns:
+            blocker, state, first = self._blockers[column], 0.0, 0
+            if isinstance(blocker.hidden, BlockingProbe):
+                states = self._samples.rows(blocker.hidden, slice(frame + 1))[:, 1]
+                state, first = states[-1], int((states == states[-1]).argmax())
+            keys[column] = (blocker, state, first)
+            if keys[column] not in self._shapes.setdefault(blocker.place.uid, {}):
+                unread.setdefault(first, []).append(keys[column])
+        for first, due in unread.items():
+            wanted = [(each.place.obj, each.bounds.with_instances) for each, *_ in due]
+            read = blocking_shapes.read(self._setup(), wanted, self._samples.start + first)
+            for key in due:
+                known = self._shapes[uid := key[0].place.uid]
+                if len(known) >= MOST_SHAPES:
+                    del known[next(iter(known))]
+                known[key] = read[uid]
+        return {column: self._shapes[key[0].place.uid][key] for column, key in keys.items()}
+
+
+def _bounding_spheres(matrices: Floats, bounds: Floats) -> tuple[Floats, Floats]:
+    """The centres and squared radii of balls around the bounds."""
+    low, high = bounds[..., 0, :], bounds[..., 1, :]
+    reach = apply_matrix(np.abs(matrices), (high - low) / 2)
+    return transform(matrices, (high + low) / 2), length(reach) ** 2

@@ -1,0 +1,115 @@
+"""The instances in a dependency graph, as arrays. Each object that one places is a piece."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ....engine.arrays import Floats, Ints
+
+LEVELS, UNUSED = 8, 2**31 - 1  # Of Blender's persistent ID, which has the innermost level first.
+_SPREAD = 6364136223846793005  # An odd number, to hash with.
+
+# From an instance to what is wanted of its object, or to None to leave it out.
+Measure = Callable[[Any], Any]
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """Those of one instancer on one frame, in order of ID."""
+
+    ids: Ints  # Each is the same on every frame.
+    groups: Ints  # Shared by the pieces of one outermost instance.
+    matrices: Floats  # (N, 3, 4), to the world.
+    kinds: Ints
+    measures: list[Any]  # By kind. The pieces of one kind share their object and its data.
+
+    def of_each(self, name: str) -> Any:
+        return np.array([getattr(each, name) for each in self.measures])[self.kinds]
+
+    def some(self, rows: Ints) -> "Pieces":
+        ids, groups = self.ids[rows], self.groups[rows]
+        return Pieces(ids, groups, self.matrices[rows], self.kinds[rows], self.measures)
+
+    def boxes(self, bounds: Floats) -> Floats:
+        """(N, 3, 4): three half sides and the centre, from the bounds of each piece."""
+        return self.matrices @ box_matrices(bounds)
+
+
+def box_matrices(bounds: Floats) -> Floats:
+    found = np.zeros((len(bounds), 4, 4))
+    found[:, range(3), range(3)] = (bounds[:, 1] - bounds[:, 0]) / 2
+    found[:, :3, 3], found[:, 3, 3] = bounds.mean(axis=1), 1
+    return found
+
+
+def corners(boxes: Floats) -> tuple[Floats, Floats]:
+    """The lowest and the highest of each."""
+    reach = np.abs(boxes[..., :3]).sum(axis=-1)
+    return boxes[..., 3] - reach, boxes[..., 3] + reach
+
+
+def is_own(instance: Any) -> bool:
+    """Blender lists an object's geometry as an instance where that is not of the object's type."""
+    return instance.instance_object == instance.parent and instance.persistent_id[1] == UNUSED
+
+
+def is_left_out(instance: Any) -> bool:
+    """The viewport's graph has objects of a collection, and children, that a render has not."""
+    return instance.parent.instance_type != "NONE" and instance.instance_object.hide_render
+
+
+def read(depsgraph: Any, measure: Measure) -> dict[int, Pieces]:
+    """By the session_uid of the instancer."""
+    every, known, kinds = depsgraph.object_instances, {}, []
+    owners: dict[Any, list[int]] = {}
+    measures: list[Any] = []
+    for each in every:
+        if not each.is_instance:
+            kinds.append(-1)
+            continue
+        key = (hash(each.parent), hash(each.instance_object), hash(each.object.data))
+        if (kind := known.get(key)) is None:
+            kind = known[key] = len(measures)
+            measures.append(measure(each))
+            if measures[kind] is not None:
+                owners.setdefault(each.parent.original, []).append(kind)
+        kinds.append(kind)
+    if not owners:
+        return {}
+    levels = np.empty((len(kinds), LEVELS), np.int32)
+    matrices = np.empty((len(kinds), 4, 4), np.float32)
+    every.foreach_get("persistent_id", levels.ravel())
+    every.foreach_get("matrix_world", matrices.ravel())
+    matrices = np.nan_to_num(matrices.swapaxes(1, 2)[:, :3], posinf=0, neginf=0)
+    found, kinds = {}, np.array(kinds)
+    for owner, own in owners.items():
+        rows = np.flatnonzero(np.isin(kinds, own))
+        # A collection instance is outermost itself. A particle's outermost level is its system.
+        outer = 0 if owner.instance_type == "COLLECTION" else 1 + bool(owner.particle_systems)
+        ids, groups = _hashed(levels[rows], outer)
+        order = ids.argsort()
+        rows = rows[order]
+        found[owner.session_uid] = Pieces(
+            ids[order],
+            groups[order],
+            matrices[rows],
+            np.searchsorted(own, kinds[rows]),
+            [measures[kind] for kind in own],
+        )
+    return found
+
+
+def _hashed(levels: Ints, outer: int) -> tuple[Ints, Ints]:
+    """An ID for each piece, and one for its `outer` outermost levels."""
+    depth, rows = (levels != UNUSED).sum(axis=1), np.arange(len(levels))
+    ids = groups = np.zeros(len(levels), np.int64)
+    for level in range(depth.max()):
+        ids = np.where(level < depth, (ids + 1) * _SPREAD + levels[rows, depth - 1 - level], ids)
+        groups = ids if level < outer else groups
+    # The objects of a collection that one particle places have the same levels.
+    order = ids.argsort(kind="stable")
+    repeats = np.empty_like(ids)
+    repeats[order] = rows - np.searchsorted(ids[order], ids[order])
+    return ids * _SPREAD + repeats, groups

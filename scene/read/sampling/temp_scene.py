@@ -1,0 +1,240 @@
+"""A scene of our own, in which other frames are read while the user's scene stays where it is.
+
+It holds one empty, whose constraints and drivers name what is wanted. Blender then evaluates just
+those bones and transforms, and no mesh that has not been asked for.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+from bpy.types import ID, Collection, Object, Scene
+
+from .... import compat
+from ...rig.links import LAYER_NAME, has_rigging, links, relink
+from . import modifiers, pieces
+from .dependencies import DependencyIndex
+from .pieces import Measure, Pieces
+from .trimmed_actions import TrimmedActions
+
+NAME = "Visual Attention (temporary)"
+
+
+@dataclass(frozen=True)
+class SamplingSetup:
+    """How to show the scene without gaze."""
+
+    scene: Scene
+    dependency_index: DependencyIndex
+    layered: Sequence[Object]  # Objects whose gaze layer is to be muted.
+    # Objects to be replaced by a copy, with what to do to the copy. That returns what it has made.
+    copies: Mapping[Object, Callable[[Object], list[ID]]] = field(default_factory=dict)
+
+
+class TempScene:
+    def __init__(
+        self, setup: SamplingSetup, scene: Scene, made: list[ID], is_copy: bool, frames: int
+    ) -> None:
+        self._setup, self._scene, self._made = setup, scene, made
+        self._linked = set(scene.objects)
+        self._copies: dict[ID, Any] = {}
+        self._is_copy = is_copy
+        self._trimmed = TrimmedActions(frames, made)
+        self._copied = {each.session_uid for each in (*setup.copies, *[setup.scene] * is_copy)}
+        self._anchor = bpy.data.objects.new(NAME, None)
+        made.append(self._anchor)
+        scene.collection.objects.link(self._anchor)
+        self._pieces: dict[Measure, dict[int, Pieces]] = {}
+        self._shapes: dict[Object, Object] = {}
+
+    def request_transform(self, obj: Object, bones: Sequence[str] = ("",)) -> Object:
+        """Each request returns the ID to pass to `evaluated`."""
+        sampled = self._sampled_object(obj)
+        if sampled == obj and any(bones):
+            sampled = self._without_layer(obj)
+        obj = self._trimmed.player(sampled, bones)
+        for bone in bones:
+            link: Any = self._anchor.constraints.new("COPY_LOCATION")
+            # Blender searches long for a free name if the default one is taken.
+            link.name = str(len(self._anchor.constraints))
+            link.target, link.subtarget, link.influence = obj, bone, 0
+        return obj
+
+    def _without_layer(self, armature: Any) -> Object:
+        """Even a muted constraint has a bone's matrix rounded, in world space. A plain skeleton is
+        quick to copy, and then reads the same live, baked, and wherever in a crowd it stands."""
+        if not any(bone.constraints for bone in armature.pose.bones) or has_rigging(armature):
+            return armature
+        self._made.append(copy := armature.copy())
+        for curve in list(compat.drivers(copy)):
+            copy.animation_data.drivers.remove(curve)
+        for bone in copy.pose.bones:
+            for layer in list(bone.constraints):
+                bone.constraints.remove(layer)
+        return copy
+
+    def request_shape(self, obj: Object) -> Object:
+        """As it renders, with its instances."""
+        if obj in self._shapes:
+            return self._shapes[obj]
+        if changes := _changes_to_render(obj):
+            sampled = self._copy(obj)
+            for path, value in changes.items():
+                _drive(sampled, path, obj, value)
+        else:
+            sampled = self._sampled_object(obj)
+        collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
+        if collection and any(
+            map(
+                _is_only_rendered,
+                (collection, *collection.children_recursive, *collection.all_objects),
+            )
+        ):
+            sampled = self._copy(obj)
+            sampled.instance_collection = self._in_viewport(collection)
+        self._shapes[obj] = sampled
+        if sampled not in self._linked:
+            self._linked.add(sampled)
+            self._scene.collection.objects.link(sampled)
+        for child in obj.children if obj.instance_type in {"VERTS", "FACES"} else ():
+            if sampled != obj:
+                relink(self._copy(child), "parent", sampled)
+                self._shapes.pop(child, None)
+                self._copied.add(child.session_uid)
+            self.request_shape(child)
+        return sampled
+
+    def _in_viewport(self, collection: Collection) -> Collection:
+        """A stand-in with the same objects in the same order, none of them disabled."""
+        self._made.append(shown := bpy.data.collections.new(NAME))
+        shown.instance_offset = collection.instance_offset
+        for each in collection.all_objects:
+            if each.hide_viewport:
+                _drive(each := self._copy(each), "hide_viewport", each, False)
+            shown.objects.link(each)
+        return shown
+
+    def request_value(self, obj: Object, path: str) -> Object:
+        obj = self._sampled_object(obj)
+        curve: Any = self._anchor.driver_add("empty_display_size")
+        curve.driver.type = "SUM"
+        variable = curve.driver.variables.new()
+        variable.name = f"value{len(curve.driver.variables)}"
+        variable.targets[0].id, variable.targets[0].data_path = obj, path
+        return obj
+
+    def go_to(self, frame: float) -> None:
+        self._pieces.clear()
+        self._scene.frame_set(int(frame // 1), subframe=frame % 1)
+
+    @property
+    def depsgraph(self) -> Any:
+        return self._scene.view_layers[0].depsgraph
+
+    def evaluated(self, obj: Object) -> Any:
+        return obj.evaluated_get(self.depsgraph)
+
+    def original(self, evaluated: Any) -> Object:
+        """The user's object that this stands for."""
+        obj = evaluated.original
+        return next((each for each, copy in self._copies.items() if copy == obj), obj)  # pyright: ignore[reportReturnType]
+
+    def pieces(self, obj: Object, measure: Measure) -> Pieces | None:
+        """What an evaluated object instances on this frame."""
+        if measure not in self._pieces:
+            self._pieces[measure] = pieces.read(self.depsgraph, measure)
+        return self._pieces[measure].get(obj.original.session_uid)
+
+    def _sampled_object(self, obj: Any) -> Any:
+        """The object, or a copy if it must differ or must follow one that does."""
+        if obj == self._setup.scene and self._is_copy:
+            return self._scene
+        follows = (
+            isinstance(obj, Object) and self._copied & self._setup.dependency_index.of(obj).ids
+        )
+        return self._copy(obj) if follows else obj
+
+    def _copy(self, obj: Any) -> Any:
+        if obj not in self._copies:
+            self._copies[obj] = copy = obj.copy()
+            self._made.append(copy)
+            for own, copied in zip(obj.modifiers, copy.modifiers, strict=False):
+                if directory := getattr(own, "bake_directory", ""):  # Blender 4.2 clears it.
+                    copied.bake_directory = directory
+            for holder, name in list(links(copy)):
+                original = getattr(holder, name)
+                if (
+                    original
+                    and original != copy
+                    and (sampled := self._sampled_object(original)) != original
+                ):
+                    relink(holder, name, sampled)
+            if prepare := self._setup.copies.get(obj):
+                self._made += prepare(copy)
+        return self._copies[obj]
+
+
+def _is_only_rendered(owner: Any) -> bool:
+    return owner.hide_viewport and not owner.hide_render
+
+
+def _changes_to_render(obj: Any) -> dict[str, str | bool]:
+    """The switches to change on a copy: each to a value, or to the path to take one from."""
+    keyed = {curve.data_path for curve in compat.played_curves(obj)}
+    changes: dict[str, str | bool] = {}
+    if obj.hide_viewport or "hide_viewport" in keyed:
+        changes["hide_viewport"] = False
+    for each in obj.modifiers:
+        viewport, render = each.path_from_id("show_viewport"), each.path_from_id("show_render")
+        differs = each.show_viewport != each.show_render or keyed & {viewport, render}
+        # What is not baked depends on the frames that were played. A copy has no such cache.
+        if modifiers.unbaked(each):
+            changes[viewport] = False
+        elif (each.type in modifiers.DECISIVE and differs) or modifiers.has_node(
+            each, "Simulation"
+        ):
+            changes[viewport] = render if render in keyed else each.show_render
+    return changes
+
+
+def _drive(copy: Any, path: str, source: Object, value: str | bool) -> None:
+    """A driver wins over keys, which the copy shares with the original."""
+    holder, _, name = path.rpartition(".")
+    setattr(copy.path_resolve(holder) if holder else copy, name, bool(value))
+    if any(curve.data_path == path for curve in compat.played_curves(copy)) or isinstance(
+        value, str
+    ):
+        copy.driver_remove(path)
+        driver = copy.driver_add(path).driver
+        driver.expression = "var" if isinstance(value, str) else str(int(value))
+        if isinstance(value, str):
+            target = driver.variables.new().targets[0]
+            target.id, target.data_path = source, value
+
+
+@contextmanager
+def temp_scene(setup: SamplingSetup, frames: int = 1, whole: bool = False) -> Iterator[TempScene]:
+    """With `whole` it is a copy of the scene, or with rigid bodies the scene itself, played."""
+    made: list[ID] = []
+    with ExitStack() as cleanup:
+        cleanup.callback(bpy.data.batch_remove, made)
+        for obj in setup.layered:
+            for posed in obj.pose.bones if obj.pose else [obj]:
+                if layer := posed.constraints.get(LAYER_NAME):
+                    cleanup.callback(setattr, layer, "influence", layer.influence)
+                    layer.influence = 0
+        if whole and (world := setup.scene.rigidbody_world):
+            # A copy would share the simulation's bodies with the original, and free them.
+            scene = setup.scene
+            cleanup.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+            for frame in range(world.point_cache.frame_start, scene.frame_start):
+                scene.frame_set(frame)
+            yield TempScene(setup, scene, made, False, frames)
+            return
+        scene = setup.scene.copy() if whole else bpy.data.scenes.new(NAME)
+        made.append(scene)
+        for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+            setattr(scene.render, name, getattr(setup.scene.render, name))
+        yield TempScene(setup, scene, made, whole, frames)

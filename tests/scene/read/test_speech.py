@@ -1,0 +1,175 @@
+import wave
+
+import bpy
+import numpy as np
+import pytest
+
+from measure import own_curves, viewer
+from visual_attention import api
+from visual_attention.errors import AttentionError
+from visual_attention.scene.read.speech import file_speech, sound_strips, strip_speech
+
+RATE = 22050
+needs_audio = pytest.mark.skipif(
+    not bpy.app.build_options.audaspace, reason="no audio in this build"
+)
+
+
+def record(folder, spans, voice=0.5, noise=0.0, seconds=6, channels=1):
+    """A WAV with four syllables a second during the spans, which are in seconds."""
+    time = np.arange(RATE * seconds) / RATE
+    speaking = sum((start <= time) & (time < end) for start, end in spans)
+    syllables = 0.65 + 0.35 * np.cos(2 * np.pi * 4 * time)
+    samples = voice * speaking * syllables * np.sin(2 * np.pi * 200 * time)
+    samples += np.random.default_rng(0).normal(0, noise, len(time))
+    path = folder / "line.wav"
+    with wave.open(str(path), "wb") as file:
+        file.setparams((channels, 2, RATE, 0, "NONE", ""))
+        file.writeframes((samples.repeat(channels) * 32767).astype("<i2").tobytes())
+    return path
+
+
+def speech_spans(path, fps):
+    return file_speech(path, fps).spans
+
+
+def strip_spans(scene, name):
+    return strip_speech(scene, name).spans
+
+
+def frames(*spans):
+    return [pytest.approx(span, abs=1) for span in spans]
+
+
+def strips_of(scene):
+    editor = scene.sequence_editor_create()
+    return editor.strips if hasattr(editor, "strips") else editor.sequences
+
+
+def add_strip(path, start, scene=None):
+    return strips_of(scene or bpy.context.scene).new_sound("Line", str(path), 1, start)
+
+
+def spoken(rig):
+    (curve,) = (each for each in own_curves(rig) if each.data_path == "attention.speaking")
+    return [point.co.x for point in curve.keyframe_points if point.co.y]
+
+
+@needs_audio
+@pytest.mark.parametrize(
+    "recording", [{}, {"voice": 0.01}, {"noise": 0.03}, {"channels": 2}], ids=str
+)
+def test_speech_is_found_in_loud_quiet_noisy_and_stereo_recordings(tmp_path, recording):
+    path = record(tmp_path, [(1, 2), (3.5, 5)], **recording)
+    assert speech_spans(path, 30) == frames((30, 60), (105, 150))
+
+
+@needs_audio
+def test_a_short_pause_is_bridged_and_a_click_is_ignored(tmp_path):
+    path = record(tmp_path, [(1, 2), (2.25, 3), (5, 5.03)])
+    assert speech_spans(path, 24) == frames((24, 72))
+
+
+@needs_audio
+def test_speech_without_a_pause_is_one_span(tmp_path):
+    assert speech_spans(record(tmp_path, [(0, 6)]), 24) == frames((0, 144))
+
+
+@needs_audio
+@pytest.mark.parametrize("seconds", [0, 2])
+def test_a_silent_or_empty_file_is_refused(tmp_path, seconds):
+    with pytest.raises(AttentionError, match=r"is silent|cannot be read"):
+        speech_spans(record(tmp_path, [], seconds=seconds), 24)
+
+
+@needs_audio
+def test_a_file_that_is_not_sound_is_refused(tmp_path):
+    path = tmp_path / "notes.wav"
+    path.write_text("not a sound")
+    with pytest.raises(AttentionError, match=r"notes\.wav.*cannot be read"):
+        speech_spans(path, 24)
+    assert (len(bpy.data.scenes), len(bpy.data.sounds)) == (1, 0)
+
+
+def test_a_missing_file_is_refused(tmp_path):
+    with pytest.raises(AttentionError, match="no sound file"):
+        speech_spans(tmp_path / "gone.wav", 24)
+
+
+@pytest.mark.skipif(bpy.app.build_options.audaspace, reason="this build has audio")
+def test_a_build_without_audio_says_so(tmp_path):
+    with pytest.raises(AttentionError, match="no audio"):
+        speech_spans(record(tmp_path, [(1, 2)]), 24)
+
+
+def test_a_missing_strip_is_refused():
+    assert sound_strips(bpy.context.scene) == []
+    with pytest.raises(AttentionError, match="no sound strip named 'Line'"):
+        strip_spans(bpy.context.scene, "Line")
+
+
+@needs_audio
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_strips_place_and_trimming_are_honoured(tmp_path):
+    scene = bpy.context.scene
+    strip = add_strip(record(tmp_path, [(1, 2), (3.5, 5)]), 100)
+    assert sound_strips(scene) == [(scene, "Line")]
+    assert strip_spans(scene, "Line") == frames((124, 148), (184, 220))
+    strip.animation_offset_start = 12
+    strip.frame_start = 100  # Blender 5 moves a strip as it trims it, and Blender 4 does not.
+    assert strip_spans(scene, "Line") == frames((112, 136), (172, 208))
+    strip.frame_final_start, strip.frame_final_end = 140, 200
+    assert strip_spans(scene, "Line") == frames((172, 200))
+    strip.frame_final_end = 160
+    with pytest.raises(AttentionError, match="trimmed off"):
+        strip_spans(scene, "Line")
+
+
+@needs_audio
+def test_a_packed_sound_needs_no_file(tmp_path):
+    path = record(tmp_path, [(1, 2)])
+    add_strip(path, 1).sound.pack()
+    path.unlink()
+    assert strip_spans(bpy.context.scene, "Line") == frames((25, 49))
+
+
+@needs_audio
+def test_a_strip_in_another_scene_is_heard_at_the_same_time_whatever_its_frame_rate(tmp_path):
+    bpy.context.view_layer.objects.active = rig = viewer()
+    rig.select_set(True)
+    edit = bpy.data.scenes.new("Edit")
+    edit.render.fps = 48
+    add_strip(record(tmp_path, [(1, 2)]), 20, edit)
+    bpy.ops.attention.speech_from_strip(strip="Line")
+    assert spoken(rig) == pytest.approx([34, 58], abs=1)
+
+
+@needs_audio
+def test_of_strips_with_one_name_the_chosen_scenes_is_used_and_else_the_characters(tmp_path):
+    bpy.context.view_layer.objects.active = rig = viewer()
+    rig.select_set(True)
+    add_strip(path := record(tmp_path, [(1, 2)]), 1)
+    add_strip(path, 31, bpy.data.scenes.new("Edit"))
+    api.speech_from_sound(rig, strip="Line")
+    assert spoken(rig) == pytest.approx([25, 49], abs=1)
+    bpy.ops.attention.speech_from_strip(strip="Line", strip_scene="Edit")
+    assert spoken(rig) == pytest.approx([55, 79], abs=1)
+    with pytest.raises(RuntimeError, match="no scene 'Cut'"):
+        bpy.ops.attention.speech_from_strip(strip="Line", strip_scene="Cut")
+    with pytest.raises(AttentionError, match="not a scene"):
+        api.speech_from_sound(rig, strip="Line", strip_scene="Edit")
+
+
+@needs_audio
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_speech_in_an_edit_lands_on_the_frames_of_the_shot_that_play_over_it(tmp_path):
+    scene, edit = bpy.context.scene, bpy.data.scenes.new("Edit")
+    scene.frame_start, scene.frame_end = 1001, 1100
+    add_strip(record(tmp_path, [(1, 2), (3.5, 5)]), 200, edit)
+    shot = strips_of(edit).new_scene("Shot", scene, 2, 210)
+    assert strip_spans(scene, "Line") == frames((1015, 1039), (1075, 1101))
+    shot.frame_final_start = 260
+    assert strip_spans(scene, "Line") == frames((1075, 1101))
+    shot.frame_start = 600
+    with pytest.raises(AttentionError, match="no speech while 'Edit' shows"):
+        strip_spans(scene, "Line")

@@ -1,1 +1,0 @@
-"""What operators, panels and overlays share."""
