@@ -8,7 +8,7 @@ from typing import Any
 from bpy.types import Object, Scene
 
 from .. import api
-from ..scene.read.surfaces import HAVE_FACES
+from ..scene.read.sight.surfaces import HAVE_FACES
 from ..scene.rig.attachments import attachments
 from . import files
 

@@ -9,9 +9,9 @@ from bpy.types import Object
 from .. import api
 from ..scene.properties import settings
 from ..scene.properties.cue import KINDS
+from ..scene.read.body.vehicles import carrier_of, matrix_of
 from ..scene.read.index import SceneIndex
 from ..scene.read.sampling.dependencies import DependencyIndex
-from ..scene.read.vehicles import carrier_of, matrix_of
 from .base import INTERNAL_OPTIONS, POSABLE, Command
 from .context import selection
 from .context.selection import Context

@@ -23,8 +23,8 @@ from ..keys.keyed_properties import (
     interpolated,
 )
 from ..layer import shape_key_drivers
-from ..read import shape_keys
 from ..read.characters import Character
+from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from . import bake_state, polish, user_keys
 from .bake_state import NOT_BAKED, Bake, Baked

@@ -11,8 +11,8 @@ from ...engine.arrays import Floats, length
 from ..keys.keyed_properties import LOCATION, KeyedProperty
 from ..layer import shape_key_drivers
 from ..properties import settings
-from ..read import shape_keys
 from ..read.description import SceneDescription
+from ..read.face import shape_keys
 from . import bake_sampling, bake_state, old_bakes, target_empty
 from .bake_state import NOT_BAKED, Bake, Baked
 

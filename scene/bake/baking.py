@@ -17,8 +17,8 @@ from ...engine.motion.skeleton import Channels
 from ..layer import gaze_layer, shape_key_drivers
 from ..properties import settings
 from ..properties.bone_mapping import is_for_eyes
-from ..read import shape_keys
 from ..read.description import SceneDescription
+from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig import skin
 from . import (

@@ -13,7 +13,7 @@ from bpy.types import FCurve
 
 from ...engine import geometry as geo
 from ...engine.arrays import Floats
-from ..read.shape_keys import FULL_LOOK as FULL_LOOK
+from ..read.face.shape_keys import FULL_LOOK as FULL_LOOK
 from . import curves, rotations
 
 LOCATION, VALUE = "LOCATION", "VALUE"

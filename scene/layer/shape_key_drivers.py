@@ -14,8 +14,8 @@ from ..keys import curves, key_reduction
 from ..keys.keyed_properties import BETWEEN_FRAMES, VALUE, KeyedProperty
 from ..keys.keyed_properties import FULL_LOOK as FULL_LOOK
 from ..properties import settings
-from ..read import shape_keys
 from ..read.characters import Character, ShapeKey
+from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig import skin
 from . import channel_drivers

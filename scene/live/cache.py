@@ -18,7 +18,7 @@ from ...engine.motion.arrival import LONGEST_LEAD
 from ...engine.take import Take
 from ..bake import bake_removal
 from ..properties import settings
-from ..read import occlusion, sounds
+from ..read import sounds
 from ..read.characters import Character
 from ..read.description import SceneDescription
 from ..read.engine_inputs import SceneArrays
@@ -27,6 +27,7 @@ from ..read.index import SceneIndex
 from ..read.reader import SceneReader
 from ..read.sampling.samples import SampleCache
 from ..read.sampling.temp_scene import SamplingSetup
+from ..read.sight import occlusion
 from . import invalidation
 from .attention_cache import AttentionCache
 from .edit_filter import EditFilter

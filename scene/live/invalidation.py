@@ -10,7 +10,7 @@ from bpy.types import Depsgraph, Object, Scene
 from ...engine.arrays import Bools
 from ..read.description import SceneDescription
 from ..read.sampling.probes import BoundsProbe, ColorProbe, Probe
-from ..read.visibility import BlockingProbe, SeenProbe
+from ..read.sight.visibility import BlockingProbe, SeenProbe
 
 _PAINT = {"MATERIAL", "NODETREE", "IMAGE", "LIGHT", "TEXTURE"}
 _BEYOND_OBJECTS = _PAINT | {"MESH", "KEY", "COLLECTION", "SCENE"}

@@ -18,12 +18,12 @@ from ..rig import controls
 from ..rig.hands import find_palms
 from ..rig.model import Anatomy, Eye, Joint, ObjectJoint, Triple
 from ..rig.resolve import resolve
-from . import brows, lids
+from .body.vehicles import Vehicle, vehicle_of
+from .face import brows, lids
+from .face.shape_keys import ShapeKey as ShapeKey
+from .face.shape_keys import eye_reach
 from .index import SceneIndex
 from .sampling.probes import AnimatedValue, BonesProbe, ObjectPoseProbe, Probe, TransformProbe
-from .shape_keys import ShapeKey as ShapeKey
-from .shape_keys import eye_reach
-from .vehicles import Vehicle, vehicle_of
 
 ATTENTION_SETTINGS = names_in(AttentionSettings)
 _DERIVED = ("parts", "has_eyes", "has_chest", "volume")

@@ -15,9 +15,9 @@ from . import characters
 from .characters import Character
 from .frame_range import FrameRange
 from .index import SceneIndex
-from .occlusion import Blocker
 from .sampling.probes import Probe, TransformProbe
-from .targets import Target
+from .sight.occlusion import Blocker
+from .things.targets import Target
 
 
 @dataclass(frozen=True)

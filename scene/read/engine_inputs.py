@@ -11,15 +11,15 @@ from ...engine.arrays import Bools, Floats, Ints, clamp, ease, length, unit
 from ...engine.inputs import NOBODY, EngineInput, SceneFrames
 from ...engine.motion.skeleton import PosedSkeleton
 from ...engine.settings import CharacterParameters
-from . import target_frames
+from .body.posed_skeleton import posed_skeleton
 from .characters import Character, SampledBody
 from .description import SceneDescription
-from .posed_skeleton import posed_skeleton
 from .sampling.pieces import corners
 from .sampling.probes import Probe
 from .sampling.samples import SampleCache
-from .survey import largest_scale
-from .targets import Target
+from .things import target_frames
+from .things.survey import largest_scale
+from .things.targets import Target
 
 BELOW_EYES = 0.43  # From the eyes down to the middle of the body, in heights.
 # Between these angles, a head that is posed against the trunk's lean starts to count as level.

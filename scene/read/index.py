@@ -12,7 +12,8 @@ from ... import compat
 from ..properties import settings
 from ..rig import skin
 from ..rig.attachments import holders
-from . import color, surfaces, visibility
+from .materials import color
+from .materials.shader_opacity import OPAQUE, ShaderOpacity
 from .sampling import modifiers
 from .sampling.dependencies import DependencyIndex
 from .sampling.probes import (
@@ -23,8 +24,8 @@ from .sampling.probes import (
     PropertyProbe,
     TransformProbe,
 )
-from .shader_opacity import OPAQUE, ShaderOpacity
-from .visibility import BlockingProbe, SeenProbe, SwitchesProbe
+from .sight import surfaces, visibility
+from .sight.visibility import BlockingProbe, SeenProbe, SwitchesProbe
 
 
 def characters(scene: Scene) -> list[Object]:

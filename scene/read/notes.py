@@ -16,10 +16,10 @@ from ...engine.settings import Parts
 from ...engine.take import Notes
 from ..properties import settings
 from ..properties.cue import OPTIONAL_STYLE
+from .body.vehicles import carrier_of, matrix_of, vehicle_of
 from .frame_range import FrameRange
 from .index import SceneIndex
-from .targets import Targets
-from .vehicles import carrier_of, matrix_of, vehicle_of
+from .things.targets import Targets
 
 LOOP_SHORTEST = 3.0  # A loop longer than these seconds goes back to its opening for the seam,
 LOOP_RETURN = 0.9  # this long before its end,

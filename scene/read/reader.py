@@ -13,19 +13,22 @@ from ...engine.arrays import Bools
 from ...errors import AttentionError, Problem
 from ..properties import seeds, settings
 from ..rig.model import BoneMapping
-from . import carried, characters, index, limits, occlusion, shape_keys, sounds, wearing
-from .blink_problems import blink_problems
+from . import characters, index, limits, sounds
+from .body import carried, wearing
+from .body.rig_problems import rig_problems
 from .characters import Character
 from .description import SceneDescription
+from .face import shape_keys
+from .face.blink_problems import blink_problems
 from .frame_range import FrameRange
 from .index import SceneIndex
-from .instances import Instances, Readings
 from .notes import NoteReader, is_in
-from .rig_problems import rig_problems
 from .sampling.dependencies import DependencyIndex
 from .sampling.probes import TransformProbe
 from .sampling.temp_scene import SamplingSetup
-from .targets import Target, Targets
+from .sight import occlusion
+from .things.instances import Instances, Readings
+from .things.targets import Target, Targets
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from ...errors import Problem
 from ..properties import settings
 from .frame_range import FrameRange
 from .index import SceneIndex
-from .targets import Targets
+from .things.targets import Targets
 
 EARLIEST = 60.0  # Seconds before the range. An older sound has been forgotten.
 

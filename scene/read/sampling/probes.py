@@ -11,8 +11,9 @@ from .... import compat
 from ....engine.arrays import Floats
 from ....engine.geometry import matrix_inverse
 from ...rig.links import has_rigging
-from .. import color, surfaces
-from ..textures import ImageCache
+from ..materials import color
+from ..materials.textures import ImageCache
+from ..sight import surfaces
 from . import pieces
 from .dependencies import Dependencies
 from .temp_scene import TempScene

@@ -9,7 +9,7 @@ from itertools import takewhile
 import numpy as np
 
 from ....engine.arrays import Floats
-from ..textures import ImageCache
+from ..materials.textures import ImageCache
 from .probes import AnimatedValue, Probe, PropertyProbe, TransformProbe
 from .temp_scene import SamplingSetup, temp_scene
 

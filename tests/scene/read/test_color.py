@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 
 from visual_attention.demos.materials import color_from, plain
-from visual_attention.scene.read.color import color_is_animated, color_term
-from visual_attention.scene.read.shader_color import term_of
-from visual_attention.scene.read.textures import ImageCache
+from visual_attention.scene.read.materials.color import color_is_animated, color_term
+from visual_attention.scene.read.materials.shader_color import term_of
+from visual_attention.scene.read.materials.textures import ImageCache
 
 RED, CYAN, BLACK, WHITE = (1, 0, 0), (0, 1, 1), (0, 0, 0), (1, 1, 1)
 GREY = (0.214,) * 3  # Half way in sRGB, so its term is 0.25.

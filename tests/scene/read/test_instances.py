@@ -28,7 +28,7 @@ from visual_attention import api
 from visual_attention.demos.mannequin import add_mannequin
 from visual_attention.operators.context.notes_backup import NotesBackup
 from visual_attention.scene.live import scheduler
-from visual_attention.scene.read import instances, survey
+from visual_attention.scene.read.things import instances, survey
 
 PLACES = [around(-35), around(12), around(40)]
 SOURCED = ["object", "object's geometry", "collection", "vertices", "faces", "particles"]

@@ -12,7 +12,7 @@ from measure import around, ball, box, empty, key, scene, seen, viewer
 from support import CONTROL_RIGS, RIG_FILES, import_rig, open_control_rig
 from visual_attention import api
 from visual_attention.cli.scene_setup import _is_prop
-from visual_attention.scene.read.wearing import is_worn
+from visual_attention.scene.read.body.wearing import is_worn
 from visual_attention.scene.rig import detect, skin
 from visual_attention.scene.rig.attachments import Attachment
 from visual_attention.scene.rig.model import Anatomy

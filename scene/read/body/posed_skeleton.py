@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from ...engine import geometry as geo
-from ...engine.arrays import Floats, unit
-from ...engine.motion.skeleton import Bone, PosedEye, PosedLid, PosedLidControl, PosedSkeleton
-from ..rig.lid_model import Mark
-from ..rig.model import Eye, Joint
-from .characters import Character
+from ....engine import geometry as geo
+from ....engine.arrays import Floats, unit
+from ....engine.motion.skeleton import Bone, PosedEye, PosedLid, PosedLidControl, PosedSkeleton
+from ...rig.lid_model import Mark
+from ...rig.model import Eye, Joint
+from ..characters import Character
 
 
 def posed_skeleton(

@@ -5,11 +5,11 @@ from typing import Any
 
 from mathutils import Vector
 
-from ...engine.geometry import HEIGHT
-from ..properties import lock, settings
-from ..rig.brows import brow_bones, brow_keys
-from ..rig.model import Anatomy, Triple
-from .index import SceneIndex
+from ....engine.geometry import HEIGHT
+from ...properties import lock, settings
+from ...rig.brows import brow_bones, brow_keys
+from ...rig.model import Anatomy, Triple
+from ..index import SceneIndex
 from .shape_keys import ShapeKey, obstacle
 
 LIFT = 0.008  # Metres that a bone rises at the most.

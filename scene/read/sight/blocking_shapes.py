@@ -10,12 +10,12 @@ import numpy as np
 from bpy.types import Object
 from mathutils.bvhtree import BVHTree
 
-from ...engine.arrays import Bools, Floats, Ints
-from ...engine.geometry import apply_matrix, matrix_inverse
+from ....engine.arrays import Bools, Floats, Ints
+from ....engine.geometry import apply_matrix, matrix_inverse
+from ..sampling import pieces
+from ..sampling.pieces import Pieces
+from ..sampling.temp_scene import SamplingSetup, temp_scene
 from . import surfaces
-from .sampling import pieces
-from .sampling.pieces import Pieces
-from .sampling.temp_scene import SamplingSetup, temp_scene
 
 CLUSTER = 256  # Neighbouring instances are first tried as one box, this many at a time.
 

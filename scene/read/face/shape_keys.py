@@ -7,14 +7,14 @@ from typing import Any
 
 from bpy.types import FCurve, Key, Object
 
-from ... import compat
-from ...engine.geometry import HEIGHT
-from ...engine.joint_limits import EYE_RANGE
-from ...errors import Problem
-from ..properties import settings
-from ..rig.key_drivers import OWN_EXPRESSION, keys_read, rotation_drivers, users_driver
-from ..rig.lid_model import MeasuredFace
-from ..rig.shape_keys import named_blinks
+from .... import compat
+from ....engine.geometry import HEIGHT
+from ....engine.joint_limits import EYE_RANGE
+from ....errors import Problem
+from ...properties import settings
+from ...rig.key_drivers import OWN_EXPRESSION, keys_read, rotation_drivers, users_driver
+from ...rig.lid_model import MeasuredFace
+from ...rig.shape_keys import named_blinks
 
 FULL_LOOK = math.radians(30)  # The turn of the eyes that a look key stands for, unless measured.
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ... import compat
+from .... import compat
 from .shader_color import ShaderColor, term_of
 from .textures import SAMPLES, ImageCache
 

@@ -10,15 +10,16 @@ import numpy as np
 from bpy.types import Collection, Object
 from mathutils import Vector
 
-from ...engine.arrays import Bools, Floats, Ints, length
-from ...engine.geometry import determinant, matrix_inverse, transform
-from ..rig.model import Triple
-from . import color, surfaces
-from .sampling import pieces
-from .sampling.pieces import Pieces
-from .sampling.probes import TransformProbe
-from .sampling.temp_scene import SamplingSetup, TempScene, temp_scene
-from .textures import ImageCache
+from ....engine.arrays import Bools, Floats, Ints, length
+from ....engine.geometry import determinant, matrix_inverse, transform
+from ...rig.model import Triple
+from ..materials import color
+from ..materials.textures import ImageCache
+from ..sampling import pieces
+from ..sampling.pieces import Pieces
+from ..sampling.probes import TransformProbe
+from ..sampling.temp_scene import SamplingSetup, TempScene, temp_scene
+from ..sight import surfaces
 
 MOST_READ = 2_000_000  # Pieces times frames. Past it, frames are skipped and filled in.
 MOST_COMPARED = 2000  # Up to this many pieces, those that touch are found.

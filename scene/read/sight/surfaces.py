@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...engine.arrays import Bools, Floats, Ints
-from .shader_opacity import OPAQUE, Opacity, ShaderOpacity
+from ....engine.arrays import Bools, Floats, Ints
+from ..materials.shader_opacity import OPAQUE, Opacity, ShaderOpacity
 
 FAINTEST = 0.05  # Below this alpha a surface is not seen,
 CLEAR = 0.5  # and up to this one it is seen through.

@@ -6,9 +6,9 @@ from typing import Any
 
 from bpy.types import ID
 
-from .frame_range import FrameRange
-from .sampling import modifiers
-from .sampling.temp_scene import SamplingSetup, temp_scene
+from ..frame_range import FrameRange
+from ..sampling import modifiers
+from ..sampling.temp_scene import SamplingSetup, temp_scene
 
 
 def unbaked(obj: Any, has_baked_nodes: Callable[[Any], bool]) -> Iterator[str]:

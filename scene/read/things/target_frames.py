@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...engine.arrays import Bools, Floats
-from ...engine.geometry import transform
-from .sampling.probes import BoundsProbe
-from .sampling.samples import SampleCache
+from ....engine.arrays import Bools, Floats
+from ....engine.geometry import transform
+from ..sampling.probes import BoundsProbe
+from ..sampling.samples import SampleCache
 from .survey import Track, held, largest_scale
 
 # A thing is scaled away when it is under both. An import may be large at a small scale.

@@ -9,20 +9,22 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object
 
-from ...engine import take
-from ...engine.arrays import Floats, length, unit
-from ...engine.geometry import transform
-from ...engine.inputs import frames_needed
-from ..properties import settings
-from ..rig import skin
-from . import color, limits, simulations
-from .characters import SampledBody
-from .frame_range import FrameRange
-from .index import SceneIndex
-from .sampling import modifiers, samples
-from .sampling.temp_scene import SamplingSetup
+from ....engine import take
+from ....engine.arrays import Floats, length, unit
+from ....engine.geometry import transform
+from ....engine.inputs import frames_needed
+from ...properties import settings
+from ...rig import skin
+from .. import limits
+from ..characters import SampledBody
+from ..frame_range import FrameRange
+from ..index import SceneIndex
+from ..materials import color
+from ..materials.textures import ImageCache
+from ..sampling import modifiers, samples
+from ..sampling.temp_scene import SamplingSetup
+from . import simulations
 from .survey import Source, Survey, Track
-from .textures import ImageCache
 
 MOST_INSTANCES = 200  # Of one instancer.
 MOST_VIEWS = 32  # That they are chosen from: as many characters, at as many moments.

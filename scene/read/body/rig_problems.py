@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 
-from ...errors import Problem
-from ..properties import bone_mapping, settings
-from ..rig import eye_objects
-from ..rig.links import follows
-from ..rig.other_heads import other_heads
-from .characters import Character
+from ....errors import Problem
+from ...properties import bone_mapping, settings
+from ...rig import eye_objects
+from ...rig.links import follows
+from ...rig.other_heads import other_heads
+from ..characters import Character
 
 
 def rig_problems(character: Character) -> Iterator[Problem]:

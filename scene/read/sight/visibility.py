@@ -6,11 +6,11 @@ from typing import Any
 
 from bpy.types import Object
 
+from ..materials.textures import ImageCache
+from ..sampling import pieces
+from ..sampling.probes import PropertyProbe, Reader
+from ..sampling.temp_scene import TempScene
 from . import surfaces
-from .sampling import pieces
-from .sampling.probes import PropertyProbe, Reader
-from .sampling.temp_scene import TempScene
-from .textures import ImageCache
 
 # Each of an object's switches, and the value at which it hides the object.
 SWITCHES = {

@@ -7,16 +7,16 @@ from typing import Any
 
 from bpy.types import Collection, Object
 
-from ...errors import AttentionError, Problem
-from ..properties import settings
-from ..rig import detect
-from ..rig.model import Anatomy, BoneMapping, Triple
-from ..rig.resolve import resolve
-from . import characters, index, shader_color
-from .characters import SampledBody
-from .index import SceneIndex
-from .instances import Instance, Instances, instances_of
-from .sampling.probes import (
+from ....errors import AttentionError, Problem
+from ...properties import settings
+from ...rig import detect
+from ...rig.model import Anatomy, BoneMapping, Triple
+from ...rig.resolve import resolve
+from .. import characters, index
+from ..characters import SampledBody
+from ..index import SceneIndex
+from ..materials import shader_color
+from ..sampling.probes import (
     AnimatedValue,
     BonesProbe,
     BoundsProbe,
@@ -24,6 +24,7 @@ from .sampling.probes import (
     Probe,
     TransformProbe,
 )
+from .instances import Instance, Instances, instances_of
 from .survey import Survey, Track
 
 

@@ -7,17 +7,18 @@ from typing import Any
 import numpy as np
 from bpy.types import Object
 
-from ...engine.arrays import Bools, Floats, Ints, clamp, length
-from ...engine.geometry import apply_matrix, matrix_inverse, transform
-from ..properties import settings
-from . import blocking_shapes, surfaces, wearing
+from ....engine.arrays import Bools, Floats, Ints, clamp, length
+from ....engine.geometry import apply_matrix, matrix_inverse, transform
+from ...properties import settings
+from ..body import wearing
+from ..index import SceneIndex
+from ..sampling import modifiers
+from ..sampling.probes import AnimatedValue, BoundsProbe, PropertyProbe, TransformProbe
+from ..sampling.samples import SampleCache
+from ..sampling.temp_scene import SamplingSetup
+from ..things.targets import Target
+from . import blocking_shapes, surfaces
 from .blocking_shapes import Shape
-from .index import SceneIndex
-from .sampling import modifiers
-from .sampling.probes import AnimatedValue, BoundsProbe, PropertyProbe, TransformProbe
-from .sampling.samples import SampleCache
-from .sampling.temp_scene import SamplingSetup
-from .targets import Target
 from .visibility import BlockingProbe
 
 # Besides the look-at point: a thing half behind a post is still seen.

@@ -5,7 +5,7 @@ import operator
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from ... import compat
+from .... import compat
 from .shader_nodes import Groups, output_node, source_of
 
 Span = tuple[float, float]  # The least and the most that a number is, over the surface.

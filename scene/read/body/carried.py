@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...engine.arrays import Ints
-from ...engine.inputs import NOBODY
-from ..rig.attachments import Attachment, attachments
-from ..rig.controls import Wiring
-from .characters import Character
-from .targets import Target
+from ....engine.arrays import Ints
+from ....engine.inputs import NOBODY
+from ...rig.attachments import Attachment, attachments
+from ...rig.controls import Wiring
+from ..characters import Character
+from ..things.targets import Target
 
 
 def on_chest(everyone: Sequence[Character], targets: Sequence[Target]) -> Ints:

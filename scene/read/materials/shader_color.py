@@ -8,9 +8,9 @@ import numpy as np
 from bpy.types import Object
 from numpy.typing import NDArray
 
-from ... import compat
+from .... import compat
+from ..sight.surfaces import HAVE_FACES
 from .shader_nodes import Groups, output_node, source_of
-from .surfaces import HAVE_FACES
 from .textures import SAMPLES, ImageCache, Surface, look_up, scatter
 
 # Linear RGB: (3,) when plain, (SAMPLES, 3) when it varies, None when it cannot be told.

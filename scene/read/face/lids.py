@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from mathutils import Vector
 
-from ... import compat
-from ..rig import names
-from ..rig.key_drivers import OWN_EXPRESSION, keys_read, users_driver
-from ..rig.key_edges import KeyEdges, KeyedMesh
-from ..rig.lid_model import Lid
-from ..rig.model import Anatomy
-from .index import SceneIndex
-from .sampling.probes import AnimatedValue, PropertyProbe
+from .... import compat
+from ...rig import names
+from ...rig.key_drivers import OWN_EXPRESSION, keys_read, users_driver
+from ...rig.key_edges import KeyEdges, KeyedMesh
+from ...rig.lid_model import Lid
+from ...rig.model import Anatomy
+from ..index import SceneIndex
+from ..sampling.probes import AnimatedValue, PropertyProbe
 from .shape_keys import ShapeKey, block_of
 
 _SIDES = {1: (0,), -1: (1,), 0: (0, 1)}

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from ...errors import Problem
-from ..properties import settings
-from ..rig import controls
-from .characters import Character
+from ....errors import Problem
+from ...properties import settings
+from ...rig import controls
+from ..characters import Character
 
 
 def blink_problems(

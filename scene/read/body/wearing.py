@@ -6,10 +6,10 @@ from typing import Any
 
 from bpy.types import Object
 
-from ..properties import settings
-from ..rig.attachments import Attachment, attachments
-from ..rig.body_parts import is_on_head, is_on_trunk
-from ..rig.model import Anatomy
+from ...properties import settings
+from ...rig.attachments import Attachment, attachments
+from ...rig.body_parts import is_on_head, is_on_trunk
+from ...rig.model import Anatomy
 
 
 def on_characters(thing: Object, seen: tuple[Object, ...] = ()) -> Iterator[Attachment]:

@@ -6,11 +6,11 @@ from typing import Any
 from bpy.types import Object
 from mathutils import Matrix
 
-from ..properties import settings
-from ..rig.attachments import holders
-from ..rig.links import follows
-from .index import SceneIndex
-from .sampling.probes import BonesProbe, TransformProbe
+from ...properties import settings
+from ...rig.attachments import holders
+from ...rig.links import follows
+from ..index import SceneIndex
+from ..sampling.probes import BonesProbe, TransformProbe
 
 _EQUIPMENT = {"CAMERA", "LIGHT", "SPEAKER", "LIGHT_PROBE"}
 

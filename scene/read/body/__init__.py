@@ -1,0 +1,1 @@
+"""A character's posed bones, and what it wears, carries and rides."""

@@ -1,0 +1,1 @@
+"""The color and the opacity that materials give a surface."""

@@ -1,0 +1,1 @@
+"""What can be looked at: objects, collections and instances."""
