@@ -10,8 +10,8 @@ from typing import Any
 from bpy.types import Object
 
 from ..errors import AttentionError
-from ..scene.bake import bake_checks, bake_keying, baking
-from ..scene.bake.bake_keys import Options
+from ..scene.bake import baking, filling, status
+from ..scene.bake.gaze_keys import Options
 from ..scene.live import diagnostics, keyed_gaze, layers, scheduler, shown, solve
 from ..scene.properties import settings
 from ..scene.read.frame_range import FrameRange
@@ -86,7 +86,7 @@ def bake_in_steps(
             animation.use_tweak_mode = False
             undo.callback(setattr, animation, "use_tweak_mode", True)
         for rig in rigs:
-            bake_keying.fill(scene, rig)
+            filling.fill(scene, rig)
         with (
             baking.edits_discarded(rigs, FrameRange.of(scene), options),
             scheduler.working(scene) as cache,
@@ -152,4 +152,4 @@ def bake_is_out_of_date(armature: Object) -> bool:
 
 def bake_is_edited(armature: Object) -> bool:
     """Whether the baked actions, the gaze's strip or the Target Empty's keys have been changed."""
-    return bake_checks.is_edited(checks.character(armature))
+    return status.is_edited(checks.character(armature))

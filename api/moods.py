@@ -6,7 +6,7 @@ from bpy.types import Object
 
 from .. import compat
 from ..errors import AttentionError
-from ..scene.bake import bake_keying
+from ..scene.bake import filling
 from ..scene.keys import setting_keys
 from ..scene.live import scheduler, solve
 from ..scene.properties import settings
@@ -23,10 +23,10 @@ def set_mood(armatures: Armatures, preset: str, frame: int, blend: float = 0.5) 
     if not (isinstance(blend, Real) and 0 <= blend <= LONGEST_BLEND):
         raise AttentionError(f"blend cannot be {blend!r}. Give 0 to {LONGEST_BLEND:g} seconds.")
     for rig in rigs:
-        bake_keying.fill(checks.scene_of(rig), rig)
+        filling.fill(checks.scene_of(rig), rig)
     for rig, (frame_range, before) in [(rig, _settings_on(rig, frame, mood)) for rig in rigs]:
         setting_keys.own_action(rig)
-        bake_keying.fill(checks.scene_of(rig), rig, [f"attention.{name}" for name in mood])
+        filling.fill(checks.scene_of(rig), rig, [f"attention.{name}" for name in mood])
         start = frame * frame_range.stretch
         end = start + max(round(blend * frame_range.fps), 1) * frame_range.stretch
         stored = settings.character(rig)

@@ -9,7 +9,7 @@ from bpy.types import Object, Scene
 
 from .. import compat
 from ..errors import AttentionError
-from ..scene.bake import bake_keying
+from ..scene.bake import filling
 from ..scene.keys import curves, setting_keys
 from ..scene.live import scheduler
 from ..scene.properties import settings
@@ -57,7 +57,7 @@ def _key(rig: Object, path: str, keys: dict[int, float]) -> None:
     setting_keys.own_action(rig)
     setattr(settings.character(rig), path.removeprefix("attention."), 0)
     rig.keyframe_insert(path)
-    bake_keying.fill(checks.scene_of(rig), rig)  # Now, or the old speech would be filled in later.
+    filling.fill(checks.scene_of(rig), rig)  # Now, or the old speech would be filled in later.
     animation = rig.animation_data
     curve = compat.curve_list(animation.action, compat.slot_of(animation)).find(path)
     curve.keyframe_points.clear()

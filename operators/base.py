@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, StringProperty
 from bpy.types import Object, Operator
 
 from ..errors import AttentionError
-from ..scene.bake import bake_checks
+from ..scene.bake import status
 from ..scene.properties import settings
 from .context import selection
 from .context.selection import Context
@@ -98,7 +98,7 @@ class DiscardsBake(Command):
     )
 
     def invoke(self, context: Context, _event: Any) -> set[str]:
-        edited = [rig.name for rig in selection.characters(context) if bake_checks.has_polish(rig)]
+        edited = [rig.name for rig in selection.characters(context) if status.has_polish(rig)]
         if self.discard_edits or not edited:
             return self.execute(context)
         # The menu outlives this operator, so it is given copies.

@@ -22,19 +22,19 @@ from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig import skin
 from . import (
-    bake_keying,
-    bake_keys,
-    bake_overlay,
-    bake_placement,
-    bake_removal,
-    bake_sampling,
-    bake_state,
+    filling,
+    gaze_keys,
     nla_strips,
+    placement,
     polish,
+    removal,
+    sampling,
+    state,
     target_empty,
+    top_action,
 )
-from .bake_keys import Gaze, Options
-from .bake_placement import NewBake, Place
+from .gaze_keys import Gaze, Options
+from .placement import NewBake, Place
 
 
 @dataclass(frozen=True)
@@ -69,16 +69,16 @@ def run(
             gaze_layer.remove(owner)
         shape_key_drivers.remove(description.index.meshes_of_armature.get(each.armature, ()))
         for new in each.bakes:
-            bake_placement.put_on(new)
+            placement.put_on(new)
         if each.target:
             target_empty.put_on(description.index.scene, each.armature, each.target)
     target_empty.release([each.armature for each in ready if not each.target])
-    bake_removal.discard(replaced)
+    removal.discard(replaced)
     # Now that the old actions have given up their names. The body names one that is shared.
     for new in (new for each in ready for new in reversed(each.bakes)):
-        new.action.name = bake_placement.name_for(new.owner)
+        new.action.name = placement.name_for(new.owner)
         if new.place is Place.STRIP:
-            bake_overlay.begin(new.owner)
+            top_action.begin(new.owner)
 
 
 def _build(
@@ -90,8 +90,8 @@ def _build(
 ) -> _Ready:
     row, frame_range = description.rows[armature.session_uid], description.frame_range
     channels, mark = channels_of(row), uuid.uuid4().hex
-    gaze = bake_keys.gaze_of(description.characters[row], channels, frame_range)
-    bake_keys.refuse_hidden_keys(description.characters[row], gaze)
+    gaze = gaze_keys.gaze_of(description.characters[row], channels, frame_range)
+    gaze_keys.refuse_hidden_keys(description.characters[row], gaze)
     bakes = [_build_one(description, armature, gaze.pop(armature), options, mark, None, made)]
     # The face goes in one action with the body, so that exporters make one clip of them.
     shared = bakes[0].action if compat.HAS_SLOTS and not options.as_strip else None
@@ -117,28 +117,28 @@ def _build_one(
     shared: Any,
     made: list,
 ) -> NewBake:
-    earlier = bake_state.load(owner) if settings.is_baked(owner) else None
-    players = bake_state.players(owner, earlier) if earlier else []
+    earlier = state.load(owner) if settings.is_baked(owner) else None
+    players = state.players(owner, earlier) if earlier else []
     earlier = earlier if players else None  # One that was put aside was for other animation.
-    bake = bake_keys.plan(owner, gaze, earlier, description.frame_range, options)
+    bake = gaze_keys.plan(owner, gaze, earlier, description.frame_range, options)
     edited, strength = {}, None
     if earlier and not options.discard_edits:
         kept_in = players[0].action.name if earlier.has_old_edits else earlier.old_edits_in
         bake = replace(bake, old_edits_in=kept_in)
         edited = {
-            **bake_state.curves_of(owner, earlier),
+            **state.curves_of(owner, earlier),
             **polish.modified_overlays(owner, earlier),
         }
         if earlier.gaze_strip and players[0] != owner.animation_data:
             strength = nla_strips.strength_of(owner, players[0])
-    with bake_sampling.unbaked(owner) as unbaked:
-        place = bake_placement.place_for(unbaked, owner.name, options.as_strip)
-        action, slot = bake_placement.new_action(owner, unbaked, place, shared)
+    with sampling.unbaked(owner) as unbaked:
+        place = placement.place_for(unbaked, owner.name, options.as_strip)
+        action, slot = placement.new_action(owner, unbaked, place, shared)
         made += [] if shared else [action]
         every = [each.keyed for each in bake.properties]
-        with bake_sampling.values_of(description.index.scene, unbaked, every) as own:
-            below = bake_sampling.below_a_strip(unbaked, own) if place is Place.STRIP else None
-            bake = bake_keys.write(action, slot, replace(bake, mark=mark), own, below, edited)
+        with sampling.values_of(description.index.scene, unbaked, every) as own:
+            below = sampling.below_a_strip(unbaked, own) if place is Place.STRIP else None
+            bake = gaze_keys.write(action, slot, replace(bake, mark=mark), own, below, edited)
     return NewBake(owner, action, slot, bake, place, strength)
 
 
@@ -148,7 +148,7 @@ def edits_discarded(
 ) -> Iterator[None]:
     """Around a bake, so that the gaze is not worked out for a chest that is to lose its edits."""
     with ExitStack() as undo:
-        for owner in filter(bake_state.has_state, owners_of(armatures) * options.discard_edits):
+        for owner in filter(state.has_state, owners_of(armatures) * options.discard_edits):
             undo.enter_context(polish.reverted(owner, *options.span(frame_range)))
         yield
 
@@ -168,11 +168,11 @@ def owners_of(armatures: Sequence[Object]) -> list[Any]:
 
 def _baked_objects(armature: Object) -> list[Object]:
     """Those with keys from its bake. They may have been unhooked from it since."""
-    if not bake_state.has_state(armature):
+    if not state.has_state(armature):
         return []
-    mark = bake_state.load(armature).mark
-    baked = list(filter(bake_state.has_state, bpy.data.objects))
-    ours = [e for e in baked if e.type != "ARMATURE" and bake_state.load(e).mark == mark]
+    mark = state.load(armature).mark
+    baked = list(filter(state.has_state, bpy.data.objects))
+    ours = [e for e in baked if e.type != "ARMATURE" and state.load(e).mark == mark]
     # A copy of the character has the same mark, and so have the copy's eyes.
     others = [each for each in baked if each.type == "ARMATURE" and each != armature]
     # Of two that track one empty, the older has it.
@@ -190,14 +190,14 @@ def _baked_objects(armature: Object) -> list[Object]:
 def _take_off(owners: list[Any]) -> list[Any]:
     """The armatures last, since the others' bakes are retimed only with theirs."""
     baked = filter(settings.is_baked, reversed(owners))
-    return [old for owner in baked for old in bake_removal.take_off(owner)]
+    return [old for owner in baked for old in removal.take_off(owner)]
 
 
 def remove(armatures: Sequence[Object], for_good: bool = False) -> None:
     """`for_good` is for armatures that will be characters no more."""
     for armature in armatures:
         for scene in armature.users_scene[:1]:
-            bake_keying.fill(scene, armature)
+            filling.fill(scene, armature)
     replaced = _take_off(owners_of(armatures))
     target_empty.release(armatures, for_good)
-    bake_removal.discard(replaced)
+    removal.discard(replaced)

@@ -6,8 +6,7 @@ from typing import Any
 from bpy.types import Action
 
 from ... import compat
-from ..keys import curves
-from . import user_keys
+from ..keys import actions, curves
 
 BODY_TRACK, GAZE_TRACK = "Body (under gaze)", "Gaze"
 PLAYBACK = {"action_blend_type": "REPLACE", "action_influence": 1.0, "action_extrapolation": "HOLD"}
@@ -78,7 +77,7 @@ def push_down(owner: Any, first: float, last: float) -> Any:
         below = top_body_strip(owner)
         if below and playback == PLAYBACK and _can_take_more(owner, below, first, last):
             # One strip holds both, or each round of keying and baking would add a track.
-            action, slot = user_keys.merged(below, animation)
+            action, slot = actions.merged(below, animation)
             start, end = min(start, below.frame_start), max(end, below.frame_end)
             remove(owner, below)
         strip = add(owner, BODY_TRACK, action, slot, start, end)

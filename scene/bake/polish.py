@@ -14,8 +14,8 @@ from ...engine.arrays import Bools, Floats, length
 from ..keys import curves, key_reduction
 from ..keys.key_reduction import Motion
 from ..keys.keyed_properties import BETWEEN_FRAMES, Curves, interpolated
-from . import bake_overlay, bake_state
-from .bake_state import Bake, Baked
+from . import state, top_action
+from .state import Bake, Baked
 
 UNCHANGED = 1e-6
 
@@ -106,9 +106,9 @@ def of(bake: Bake, baked: Baked, found: Curves) -> tuple[Floats, Floats] | None:
 def with_overlays(owner: Any, bake: Bake, baked: Baked, found: Curves) -> Any:
     """The same, with what has been keyed over a strip."""
     total = of(bake, baked, found)
-    for player, overlay in bake_overlay.overlays(owner, bake):
+    for player, overlay in top_action.overlays(owner, bake):
         for each in (each for each in overlay.properties if each.keyed.path == baked.keyed.path):
-            total = of(overlay, replace(each, polish=total), bake_overlay.found_in(player))
+            total = of(overlay, replace(each, polish=total), top_action.found_in(player))
     return total
 
 
@@ -116,9 +116,9 @@ def modified_overlays(owner: Any, bake: Bake) -> Curves:
     """The curves with gaze over a strip that have been given modifiers."""
     return {
         (each.keyed.path, index): curve
-        for player, overlay in bake_overlay.overlays(owner, bake)
+        for player, overlay in top_action.overlays(owner, bake)
         for each in overlay.properties
-        for index, curve in each.keyed.curves_in(bake_overlay.found_in(player))
+        for index, curve in each.keyed.curves_in(top_action.found_in(player))
         if curve.modifiers
     }
 
@@ -139,8 +139,8 @@ def has_settings(curve: Any) -> bool:
 
 
 def exists(owner: Any) -> bool:
-    bake = bake_state.load(owner)
-    found = bake_state.curves_of(owner, bake)
+    bake = state.load(owner)
+    found = state.curves_of(owner, bake)
     return bool(modified_overlays(owner, bake)) or any(
         with_overlays(owner, bake, each, found)
         or any(has_settings(curve) for _, curve in each.keyed.curves_in(found))
@@ -151,9 +151,9 @@ def exists(owner: Any) -> bool:
 @contextmanager
 def reverted(owner: Any, first: float, last: float) -> Iterator[None]:
     """For the while, the baked curves have the keys that were written between these frames."""
-    bake = bake_state.load(owner)
-    every = [(*played, bake) for played in bake_state.actions(owner, bake)]
-    every += [(p.action, compat.slot_of(p), each) for p, each in bake_overlay.overlays(owner, bake)]
+    bake = state.load(owner)
+    every = [(*played, bake) for played in state.actions(owner, bake)]
+    every += [(p.action, compat.slot_of(p), each) for p, each in top_action.overlays(owner, bake)]
     with ExitStack() as undo:
         for action, slot, each in every:
             found = compat.curves_by_channel(action, slot)

@@ -8,8 +8,8 @@ from ... import compat
 from ...engine.arrays import length
 from ..keys import rotations
 from ..keys.keyed_properties import interpolated
-from . import bake_state
-from .bake_state import Bake, Baked
+from . import state
+from .state import Bake, Baked
 
 SAME_POSE = np.radians(0.1)
 
@@ -19,7 +19,7 @@ def changed(owner: Any, bake: Bake) -> list[tuple[Baked, Any]]:
     found = []
     for each in (each for each in bake.properties if each.keyed.is_rotation):
         path, _, name = each.keyed.path.rpartition(".")
-        if not path or bake_state.exists(owner, path):
+        if not path or state.exists(owner, path):
             bone = owner.path_resolve(path) if path else owner
             found += [(each, bone)] * (rotations.path_of(bone.rotation_mode) != name)
     return found

@@ -17,8 +17,8 @@ from ..keys.keyed_properties import LOCATION, KeyedProperty
 from ..properties import settings
 from ..read.frame_range import FrameRange
 from ..rig.links import driver_links, links
-from . import bake_keys, bake_placement, bake_removal, bake_state, polish
-from .bake_state import NOT_BAKED, Bake
+from . import gaze_keys, placement, polish, removal, state
+from .state import NOT_BAKED, Bake
 
 
 @dataclass(frozen=True)
@@ -67,13 +67,11 @@ def is_needed(target: Any) -> bool:
     return False
 
 
-def is_wanted(armature: Object, options: bake_keys.Options) -> bool:
+def is_wanted(armature: Object, options: gaze_keys.Options) -> bool:
     """An empty that is in use is keyed again even unasked, so that it never goes stale."""
     if options.target or not (target := of(armature)):
         return options.target
-    is_polished = (
-        not options.discard_edits and bake_state.has_state(target) and polish.exists(target)
-    )
+    is_polished = not options.discard_edits and state.has_state(target) and polish.exists(target)
     return is_polished or not options.is_whole or is_needed(target)
 
 
@@ -81,14 +79,14 @@ def build(
     armature: Object,
     points: Floats,
     frame_range: FrameRange,
-    options: bake_keys.Options,
+    options: gaze_keys.Options,
     made: list,
 ) -> NewTarget:
     target = of(armature)
     distance = float(np.linalg.norm(points[0] - armature.matrix_world.translation))
-    earlier = bake_state.load(target) if target and bake_state.has_state(target) else None
+    earlier = state.load(target) if target and state.has_state(target) else None
     gaze = {KeyedProperty("location", LOCATION, reach=max(distance, 1e-3) / 4): points}
-    bake = bake_keys.plan(target, gaze, earlier, frame_range, options)
+    bake = gaze_keys.plan(target, gaze, earlier, frame_range, options)
     # It has keys on the baked frames only.
     is_baked, (location,) = bake.tolerances != NOT_BAKED, bake.properties
     bake = replace(
@@ -99,14 +97,14 @@ def build(
         properties=[replace(location, gaze=location.gaze[is_baked])],
     )
     owner = target or armature
-    place = bake_placement.Place.COPY if target else bake_placement.Place.STRIP
-    action, slot = bake_placement.new_action(owner, owner, place, None)
+    place = placement.Place.COPY if target else placement.Place.STRIP
+    action, slot = placement.new_action(owner, owner, place, None)
     made.append(action)
     for curve in compat.curves(action, slot):
         if curve.data_path == "location":
             compat.curve_list(action, slot).remove(curve)
-    found = bake_state.curves_of(target, earlier) if earlier and not options.discard_edits else {}
-    bake = bake_keys.write(action, slot, bake, lambda _, at: np.zeros((len(at), 3)), None, found)
+    found = state.curves_of(target, earlier) if earlier and not options.discard_edits else {}
+    bake = gaze_keys.write(action, slot, bake, lambda _, at: np.zeros((len(at), 3)), None, found)
     return NewTarget(action, slot, bake, distance / 30)
 
 
@@ -121,10 +119,10 @@ def put_on(scene: Scene, armature: Object, new: NewTarget) -> None:
     record = settings.bake_record(target)
     old = animation.action
     compat.play(animation, new.action, new.slot)
-    record.action, record.state = new.action, bake_state.dumps(new.bake)
-    if old and bake_state.MARK not in old and not old.users:
+    record.action, record.state = new.action, state.dumps(new.bake)
+    if old and state.MARK not in old and not old.users:
         old.use_fake_user = True  # The user's own, which the empty was given in place of ours.
-    bake_removal.discard([old])
+    removal.discard([old])
     new.action.name = target.name
 
 
@@ -148,8 +146,8 @@ def release(armatures: Sequence[Object], for_good: bool = False) -> None:
             elif own:
                 target.property_unset("attention_bake")
         if not settings.is_baked(armature):
-            bake_removal.clear_record(armature)
+            removal.clear_record(armature)
     if to_delete:
         actions = [each.animation_data.action for each in to_delete if each.animation_data]
         bpy.data.batch_remove(to_delete)
-        bake_removal.discard(actions)
+        removal.discard(actions)

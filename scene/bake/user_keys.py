@@ -5,15 +5,14 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action
 
 from ... import compat
 from ...engine.arrays import Floats, length
-from ..keys import curves, key_reduction
+from ..keys import actions, curves, key_reduction
 from ..keys.keyed_properties import BETWEEN_FRAMES, EXACT, Curves, KeyedProperty
 from ..properties import settings
-from . import bake_state, polish
-from .bake_state import Bake, Baked
+from . import polish, state
+from .state import Bake, Baked
 
 Played = tuple[Any, Any]  # An action, or None, and its slot.
 
@@ -68,10 +67,10 @@ def without_gaze(owner: Any, bake: Bake, baked: Played, source: Played, in_place
     for path, index in deleted:
         holder = compat.curve_list(action, slot)
         holder.remove(holder.find(path, index=index))
-    copy_curves(changed, action, slot)
+    actions.copy_curves(changed, action, slot)
     for edit in edits:
         for stretch in edit.stretches:
-            write(action, slot, edit.keyed, stretch)
+            actions.write(action, slot, edit.keyed, stretch)
     for marker in markers:
         action.pose_markers.new(marker.name).frame = marker.frame
     action.update_tag()
@@ -83,7 +82,7 @@ def with_overlay(owner: Any, bake: Bake, overlay: Played, source: Played, in_pla
     found, own = compat.curves_by_channel(*overlay), compat.curves_by_channel(*source)
     covered = {channel: own[channel] for channel in own.keys() & found.keys()}
     in_place &= not any(_was_edited(bake, curve) for curve in covered.values())
-    bake = replace(bake, digests=bake_state.digests_of(covered))
+    bake = replace(bake, digests=state.digests_of(covered))
     return without_gaze(owner, bake, overlay, source, in_place)
 
 
@@ -97,7 +96,7 @@ def overlay_alone(owner: Any, bake: Bake, overlay: Played, in_place: bool) -> Pl
     holder, found = compat.curve_list(*overlay), compat.curves_by_channel(*overlay)
     for _, curve in (pair for each in bake.properties for pair in each.keyed.curves_in(found)):
         holder.remove(curve)
-    copy_curves(compat.curves_by_channel(action, slot), *overlay)
+    actions.copy_curves(compat.curves_by_channel(action, slot), *overlay)
     bpy.data.actions.remove(action)
     overlay[0].update_tag()
     return overlay
@@ -137,45 +136,7 @@ def _is_shared(owner: Any, source: Played) -> bool:
 
 def source_of(owner: Any) -> Played:
     source = settings.bake_record(owner).source
-    return source, source and compat.find_slot(source, bake_state.notes_of(owner)["slot"])
-
-
-def copy_curves(found: Curves, action: Action, slot: Any) -> None:
-    for (path, index), curve in found.items():
-        group = curve.group.name if curve.group else ""
-        curves.copy(curve, curve_for(action, slot, path, index, group))
-
-
-def curve_for(action: Action, slot: Any, path: str, index: int, group: str) -> Any:
-    curve = compat.curve_list(action, slot).find(path, index=index)
-    if curve and curve.group and curve.group.mute:
-        curve.group = None
-    return curve or compat.add_curve(action, slot, path, index, group)
-
-
-def copy_into(player: Any, action: Action, slot: Any) -> None:
-    copy_curves(compat.curves_by_channel(player.action, compat.slot_of(player)), action, slot)
-
-
-def write(action: Action, slot: Any, keyed: KeyedProperty, every: list[curves.Keys]) -> list[Any]:
-    """Key final values, in which any modifiers and muting have had their effect. Returns curves."""
-    written = [curve_for(action, slot, *channel, keyed.group) for channel in keyed.channels]
-    for curve, keys in zip(written, every, strict=True):
-        curves.clear_modifiers(curve)
-        curve.mute = False
-        curves.replace_between(curve, keys)
-    return written
-
-
-def merged(below: Any, above: Any) -> Played:
-    """One new action that plays as one player's does, replacing over another's. Both are kept."""
-    action = below.action.copy()
-    action.use_fake_user, slot = False, compat.find_slot(action, compat.slot_name(below))
-    copy_into(above, action, slot)
-    for each in (below.action, above.action):
-        if each.users == 1 and not each.library:
-            each.use_fake_user = True
-    return action, slot
+    return source, source and compat.find_slot(source, state.notes_of(owner)["slot"])
 
 
 def _body_edit(owner: Any, bake: Bake, baked: Baked, found: Curves, own: Curves) -> Any:
@@ -198,7 +159,7 @@ def _body_edit(owner: Any, bake: Bake, baked: Baked, found: Curves, own: Curves)
             return None
         playing = [curve for _, curve in keyed.curves_in(own) if curves.plays(curve)]
         has_all = len(playing) == len(keyed.channels)
-        resting = {bake.path_now(p): v for p, v in bake_state.notes_of(owner)["resting"].items()}
+        resting = {bake.path_now(p): v for p, v in state.notes_of(owner)["resting"].items()}
 
         def body(frames: Floats) -> Floats:
             if has_all or not compat.uses_nla(owner):

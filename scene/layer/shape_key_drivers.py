@@ -1,5 +1,6 @@
 """The live gaze on shape keys: a driver whose keys hold our values joined with the user's own."""
 
+import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 from ... import compat
 from ...engine.arrays import Floats
 from ...engine.motion.skeleton import Channels
-from ..bake import bake_state, user_keys
 from ..keys import curves, key_reduction
 from ..keys.keyed_properties import BETWEEN_FRAMES, VALUE, KeyedProperty
 from ..keys.keyed_properties import FULL_LOOK as FULL_LOOK
@@ -47,8 +47,10 @@ def own_values(key: ShapeKey, frames: Floats) -> Floats:
     animation, resting = keys.animation_data, resting_value(block)
     action, slot = (animation.action, compat.slot_of(animation)) if animation else (None, None)
     if settings.is_baked(keys):
-        resting = bake_state.notes_of(keys)["resting"].get(path, resting)
-        action, slot = user_keys.source_of(keys)
+        record = settings.bake_record(keys)
+        before, action = json.loads(record.notes), record.source
+        resting = before["resting"].get(path, resting)
+        slot = action and compat.find_slot(action, before["slot"])
     for curve in compat.curves(action, slot):
         if curve.data_path == path and curves.plays(curve):
             found = curves.evaluate(curve, frames)

@@ -16,7 +16,7 @@ from ...engine.arrays import Bools, Floats, Ints
 from ...engine.inputs import SCENE_LOOKAHEAD, EngineInput, frames_needed
 from ...engine.motion.arrival import LONGEST_LEAD
 from ...engine.take import Take
-from ..bake import bake_removal
+from ..bake import removal
 from ..properties import settings
 from ..read import sounds
 from ..read.characters import Character
@@ -274,7 +274,7 @@ def _setup(index: SceneIndex, characters: list[Character], broken: list[Object])
         index.scene,
         index.dependency_index,
         layered=[*filter(settings.may_change, armatures + broken), *objects],
-        copies=dict.fromkeys(baked, bake_removal.take_off_copy),
+        copies=dict.fromkeys(baked, removal.take_off_copy),
     )
 
 

@@ -11,7 +11,7 @@ from ...engine.geometry import angle_between
 from ...engine.inputs import NOTHING
 from ...engine.looks import Source
 from ...errors import Problem
-from ..bake import bake_checks
+from ..bake import status
 from ..properties import settings, take_range
 from ..read.frame_range import FrameRange
 from . import keyed_gaze, shown
@@ -96,7 +96,7 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
         yield Problem(message, name, "attention.fit_take", "Fit Take to Range")
     if keyed_gaze.is_doubled(cache, row):
         yield keyed_gaze.problem(description.characters[row].obj)
-    yield from bake_checks.problems(description.characters[row].obj)
+    yield from status.problems(description.characters[row].obj)
     if cache.arrays.zero_scaled[frames, row].any():
         yield Problem(
             f"'{name}' is scaled to zero, and has no gaze while it is. Give it a size.", name
@@ -143,6 +143,4 @@ def is_bake_out_of_date(cache: GazeCache, row: int) -> bool:
     if not (settings.is_baked(character.obj) and cache.motion.solved[:, row].all()):
         return False
     channels, frame_range = shown.channels(cache, row), cache.description.frame_range
-    return not bake_checks.is_current(
-        character, channels, frame_range, FrameRange.shown(cache.scene)
-    )
+    return not status.is_current(character, channels, frame_range, FrameRange.shown(cache.scene))

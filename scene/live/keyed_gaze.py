@@ -13,7 +13,7 @@ from ... import compat
 from ...engine import geometry as geo
 from ...engine.arrays import Bools, Floats, length
 from ...errors import Problem
-from ..bake import bake_keys, bake_state
+from ..bake import gaze_keys, state
 from ..keys import curves, rotations, setting_keys
 from ..keys.keyed_properties import LOCATION, KeyedProperty
 from ..properties import settings
@@ -53,7 +53,7 @@ def _compare(cache: GazeCache, row: int, known: Bools) -> str:
     pose = cache.samples.rows(character.sampled_body.pose, slice(frame_range.frames))
     channels = shown.channels(cache, row)
     matches, is_clear = [], False
-    for keyed, gaze in bake_keys.gaze_of(character, channels, cache.description.frame_range)[
+    for keyed, gaze in gaze_keys.gaze_of(character, channels, cache.description.frame_range)[
         character.obj
     ].items():
         if not (curve := found.get(keyed.channels[0])):
@@ -71,7 +71,7 @@ def _compare(cache: GazeCache, row: int, known: Bools) -> str:
         if length(change - gaze[tried]).sum() < MATCH * sizes.sum():
             is_clear |= keyed.is_rotation and bool(sizes.mean() > CLEAR_GAZE)
             matches.append((keyed, (frame_range.start + at) * frame_range.stretch, gaze[at]))
-    return bake_state.dumps(matches) if is_clear else ""
+    return state.dumps(matches) if is_clear else ""
 
 
 def _sampled(character: Character, keyed: KeyedProperty, pose: Floats) -> Floats:
@@ -117,7 +117,7 @@ def remove(armature: Any) -> None:
     setting_keys.own_action(armature)
     animation = armature.animation_data
     found = compat.curves_by_channel(animation.action, compat.slot_of(animation))
-    for fields, frames, gaze in bake_state.loads(animation.action[MARK]):
+    for fields, frames, gaze in state.loads(animation.action[MARK]):
         keyed = KeyedProperty(**fields)
         values = keyed.with_gaze(keyed.evaluate(found, keyed.default, frames), -gaze)
         for index, curve in keyed.curves_in(found):

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
-from ..bake import bake_keying, bake_upgrade
+from ..bake import filling, older_formats
 from ..layer import gaze_layer, pose_backup, shape_key_drivers
 from ..properties import migration, seeds, settings, take_range
 from ..read.characters import Output
@@ -43,7 +43,7 @@ def tidy(cache: GazeCache) -> None:
     description = cache.description
     migration.migrate()
     seeds.reseed_duplicates()
-    bake_upgrade.upgrade(description)
+    older_formats.upgrade(description)
     keyed_gaze.remember(cache)
     _store_range(cache)
     unfit = list(filter(settings.may_change, description.broken))
@@ -51,7 +51,7 @@ def tidy(cache: GazeCache) -> None:
     for row, each in enumerate(description.characters):
         if each.output is Output.BAKE:
             unfit.append(each.obj)
-            if bake_keying.fill(cache.scene, each.obj):
+            if filling.fill(cache.scene, each.obj):
                 cache.edits.any = cache.edits.is_unknown = True
                 cache.edits.moved.add(each.obj.session_uid)
         elif not gaze_layer.intact(each, description.frame_range):

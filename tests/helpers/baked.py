@@ -6,7 +6,7 @@ import numpy as np
 from measure import around, ball, key, matrix, own_curves, scene
 from visual_attention import api
 from visual_attention.demos.mannequin import add_mannequin
-from visual_attention.scene.bake import bake_state
+from visual_attention.scene.bake import state
 
 END = 32
 # Blender takes the arc cosine of each Combine quaternion in 32 bits, which costs 0.04° a bone.
@@ -72,7 +72,7 @@ def pose(armature, *bones):
 
 def baked_curve(owner, name, index=0):
     """The curve of the baked action for the bone or the shape key of this name."""
-    found = bake_state.curves_of(owner, bake_state.load(owner))
+    found = state.curves_of(owner, state.load(owner))
     return next(c for (path, i), c in found.items() if f'"{name}"' in path and i == index)
 
 

@@ -263,7 +263,7 @@ def bakes():
     notes["bake undone"] = {"baked": is_baked(), "turned": turned(before)}
     yield from undo(shift=True)
 
-    state = d.module("scene.bake.bake_state")
+    state = d.module("scene.bake.state")
     curves = state.curves_of(rig(), state.load(rig()))
     curves['pose.bones["head"].rotation_quaternion', 1].keyframe_points[9].co.y += 0.05
     d.press(ops.bake)

@@ -25,7 +25,7 @@ from measure import (
 from visual_attention import api, compat
 from visual_attention.demos import catalogue
 from visual_attention.demos.mannequin import add_mannequin
-from visual_attention.scene.bake import bake_keys, bake_state, target_empty
+from visual_attention.scene.bake import gaze_keys, state, target_empty
 from visual_attention.scene.keys import curves
 from visual_attention.scene.read.sampling import probes
 
@@ -287,9 +287,9 @@ def test_cancelling_at_any_point_leaves_the_scene_as_it_was(earlier):
     "stage",
     [
         (probes, "_flat"),
-        (bake_keys, "plan"),
+        (gaze_keys, "plan"),
         (curves, "write"),
-        (bake_state, "digests_of"),
+        (state, "digests_of"),
         (target_empty, "build"),
     ],
     ids=lambda stage: stage[1],

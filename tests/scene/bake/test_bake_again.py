@@ -35,7 +35,7 @@ from measure import (
     scene,
 )
 from visual_attention import api
-from visual_attention.scene.bake import bake_checks
+from visual_attention.scene.bake import status
 
 MODES = pytest.mark.parametrize("mode", ["ACTION", "NLA"])
 BODY = ("hips", "upper_arm.L", "upper_arm.R")
@@ -58,7 +58,7 @@ def test_keys_made_while_baked_outlast_baking_again_and_removing_the_bake(mode):
     turn(armature, "upper_arm.L", f8=TURNED)
     key(face_keys(armature).key_blocks["Smile"], "value", f1=0.0, f30=1.0)
     body, smile = own_turns(armature, *BODY), shown(armature)[1][:, 1]
-    assert not bake_checks.has_polish(armature)
+    assert not status.has_polish(armature)
     for step in (lambda: api.bake(armature, mode=mode), lambda: api.remove_bake(armature)):
         step()
         assert gap(own_turns(armature, *BODY), body) < 0.01
@@ -262,7 +262,7 @@ def test_every_kind_of_edit_is_seen_and_kept(edit):
     EDITS[edit](armature)
     armature.attention_bake.action.update_tag()
     assert api.bake_is_edited(armature)
-    assert bake_checks.has_polish(armature)
+    assert status.has_polish(armature)
     edited, aimed = shown(armature, frames=between)[0], places()
     api.bake(armature, mode="NLA")
     assert gap(shown(armature, frames=between)[0], edited) < 0.1

@@ -21,7 +21,7 @@ from baked import (
 )
 from measure import gap, key, over, own_curves, reopen, scene
 from visual_attention import api
-from visual_attention.scene.bake import bake_checks
+from visual_attention.scene.bake import status
 
 SEEN, FRAMES = ("spine", "chest", "head", "eye.L", "upper_arm.L"), range(2, 33, 2)
 
@@ -75,7 +75,7 @@ def test_a_key_over_a_strip_bake_means_what_it_does_in_an_action_copy(edit):
         KEYS[edit](armature)
         assert api.bake_is_edited(armature) or "unmoved" in edit
         poses = [seen(armature)] if edit != "unseen" else []
-        assert bake_checks.has_polish(armature) == (edit in {"head", "renamed"})
+        assert status.has_polish(armature) == (edit in {"head", "renamed"})
         api.bake(armature, mode=mode)
         poses.append(seen(armature))
         api.remove_character(armature)
@@ -146,7 +146,7 @@ def test_polish_over_a_strip_bake_can_have_a_modifier_and_be_discarded():
     pose_and_key(armature, "eye.L", 10, 0)
     scene().frame_set(1)
     own_curves(armature)[1].modifiers.new("NOISE").strength = 0.2
-    assert bake_checks.has_polish(armature)
+    assert status.has_polish(armature)
     api.bake(armature, mode="NLA")
     assert baked_curve(armature, "eye.L", 1).modifiers
 
@@ -187,7 +187,7 @@ def test_retiming_a_baked_action_retimes_the_users_keys_and_leaves_no_gaze(move,
             retime(owner, MOVES[move])
         if is_baked:
             assert api.bake_is_edited(armature)
-            assert not bake_checks.has_polish(armature)
+            assert not status.has_polish(armature)
             api.bake(armature)
         api.remove_character(armature)
         results.append((keyed_frames(armature), keyed_frames(keys), seen(armature)))

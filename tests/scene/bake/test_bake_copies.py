@@ -22,7 +22,7 @@ from baked import (
 from measure import around, curves_in, gap, reopen, scene
 from support import ROOT
 from visual_attention import api, compat
-from visual_attention.scene.bake import bake_checks
+from visual_attention.scene.bake import status
 from visual_attention.scene.properties import settings
 
 MODES = pytest.mark.parametrize("mode", ["ACTION", "NLA"])
@@ -163,7 +163,7 @@ def test_the_action_that_keeps_format_1_polish_is_named_until_it_is_let_go(disca
     armature, _ = open_old("Worked")
     old = armature.attention_bake.action
     assert len(messages()) == 1
-    assert bake_checks.has_polish(armature)
+    assert status.has_polish(armature)
     for _ in range(2):
         api.bake(armature, discard_edits=discard)
     assert [f"'{old.name}'" in each for each in messages()] == [True] * (not discard)

@@ -11,7 +11,7 @@ from baked import END, actor, face_keys, linked, nudge, override, push_down, ret
 from measure import around, gap, key, over, reopen, scene
 from panel_drawing import draw_every_panel
 from visual_attention import api, compat
-from visual_attention.scene.bake import bake_state
+from visual_attention.scene.bake import state
 from visual_attention.scene.properties import settings
 
 VISITS = (3, 12, 21, 29)
@@ -129,7 +129,7 @@ class Animator:
 
     def polish(self):
         if settings.is_baked(owner := self._owner()):
-            found = bake_state.curves_of(owner, bake_state.load(owner))
+            found = state.curves_of(owner, state.load(owner))
             nudge(
                 self._chance.choice(list(found.values())), start := self._frame(), start + 4, 0.05
             )
@@ -215,7 +215,7 @@ def test_nothing_done_to_a_baked_character_is_lost(seed, mode, tmp_path):
     playing = [
         p.action for o in (*scene().objects, *bpy.data.shape_keys) for p in compat.players(o)
     ]
-    assert not [action.name for action in playing if action and bake_state.MARK in action]
+    assert not [action.name for action in playing if action and state.MARK in action]
     assert bpy.data.scenes.keys() == ["Scene"]
     assert not [
         each.name for each in (*bpy.data.objects, *bpy.data.actions) if "temporary" in each.name

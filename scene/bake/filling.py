@@ -10,26 +10,26 @@ from bpy.types import Object, Scene
 
 from ... import compat
 from ...engine.arrays import Floats
-from ..keys import curves, key_reduction
+from ..keys import actions, curves, key_reduction
 from ..keys.keyed_properties import BETWEEN_FRAMES, EXACT, VALUE, KeyedProperty
 from ..properties import settings
-from . import bake_overlay, bake_sampling, bake_state, nla_strips, user_keys
-from .bake_keys import Values
-from .bake_overlay import Channel
-from .bake_state import Bake, Baked
+from . import nla_strips, sampling, state, top_action
+from .gaze_keys import Values
+from .state import Bake, Baked
+from .top_action import Channel
 
 
 def fill(scene: Scene, armature: Object, paths: Iterable[str] = ()) -> bool:
     """Returns whether a curve has changed. `paths` are those that are about to be keyed."""
-    if not (bake_state.has_state(armature) and settings.may_change(armature)):
+    if not (state.has_state(armature) and settings.may_change(armature)):
         return False
     animation: Any = armature.animation_data
     if not (animation and (animation.action or paths) and compat.uses_nla(armature)):
         return False
-    if not bake_overlay.takes_keys(armature, bake := bake_state.load(armature)):
+    if not top_action.takes_keys(armature, bake := state.load(armature)):
         return False
-    found = bake_overlay.found_in(animation)
-    done, kept = bake_overlay.filled(armature, animation, bake)
+    found = top_action.found_in(animation)
+    done, kept = top_action.filled(armature, animation, bake)
     new = (found.keys() - done) | ({(path, 0) for path in paths} - found.keys())
     if not new and done == found.keys():
         return False
@@ -41,28 +41,28 @@ def fill(scene: Scene, armature: Object, paths: Iterable[str] = ()) -> bool:
     new -= {channel for each in kept for channel in each.keyed.channels}
     keyed = {channel: curves.read(found[channel]) for channel in new & found.keys()}
     kept += _fill(scene, armature, bake, new)
-    now = bake_overlay.found_in(animation)
+    now = top_action.found_in(animation)
     for channel, keys in keyed.items():
         if not np.array_equal(curves.get(now[channel]), keys["co"]):
-            bake_overlay.insert(now[channel], keys)
-    bake_overlay.store(animation, bake, kept)
+            top_action.insert(now[channel], keys)
+    top_action.store(animation, bake, kept)
     animation.action.update_tag()
     return True
 
 
 def _fill(scene: Scene, armature: Any, bake: Bake, new: set[Channel]) -> list[Baked]:
     """Put the keys from below in place of those that the channels have."""
-    animation, body = armature.animation_data, bake_overlay.plain_body(armature, bake)
+    animation, body = armature.animation_data, top_action.plain_body(armature, bake)
     played = animation.action, compat.slot_of(animation)
     gaze = [e.keyed for e in bake.properties if new.intersection(e.keyed.channels)]
     new = new.union(*(each.channels for each in gaze))
     strips = [s for s in compat.strips(armature) if s.name.startswith(nla_strips.BODY_TRACK)]
-    below = {c: curve for s in strips for c, curve in bake_overlay.found_in(s).items() if c in new}
-    copied = bake_overlay.found_in(body) if body else {}
+    below = {c: curve for s in strips for c, curve in top_action.found_in(s).items() if c in new}
+    copied = top_action.found_in(body) if body else {}
     copied = {channel: copied[channel] for channel in below if channel in copied}
-    user_keys.copy_curves({c: e for c, e in copied.items() if curves.plays(e)}, *played)
+    actions.copy_curves({c: e for c, e in copied.items() if curves.plays(e)}, *played)
     others = below.keys() - copied.keys() - {c for each in gaze for c in each.channels}
-    sampled = {c: _as_value(armature, *c) for c in others if bake_state.exists(armature, c[0])}
+    sampled = {c: _as_value(armature, *c) for c in others if state.exists(armature, c[0])}
     if not (gaze or sampled):
         return []
     every = [bake.properties[0].keyed, *gaze, *sampled.values()]
@@ -71,12 +71,12 @@ def _fill(scene: Scene, armature: Any, bake: Bake, new: set[Channel]) -> list[Ba
             ends = [end for each in strips for end in (each.frame_start, each.frame_end)]
             frames = np.arange(np.floor(min(ends)), max(ends) + 1)
             (keys,) = _keys(shown, keyed, frames, np.isfinite)
-            curves.write(user_keys.curve_for(*played, *channel, ""), keys)
+            curves.write(actions.curve_for(*played, *channel, ""), keys)
         properties = []
         for keyed in gaze:
             for channel in set(keyed.channels) - copied.keys():
-                user_keys.curve_for(*played, *channel, keyed.group).keyframe_points.clear()
-            written = user_keys.write(*played, keyed, _keys(shown, keyed, bake.frames, bake.covers))
+                actions.curve_for(*played, *channel, keyed.group).keyframe_points.clear()
+            written = actions.write(*played, keyed, _keys(shown, keyed, bake.frames, bake.covers))
             added = keyed.gaze_between(own(keyed, bake.frames), shown(keyed, bake.frames))
             properties.append(Baked(keyed, added, [curves.shape(curve) for curve in written]))
     return properties
@@ -107,9 +107,9 @@ def _below(
     try:
         copy.animation_data.action = None
         with (
-            bake_sampling.played(scene, copy, every) as shown,
-            bake_sampling.unbaked(copy) as unbaked,
-            bake_sampling.played(scene, unbaked, every) as own,
+            sampling.played(scene, copy, every) as shown,
+            sampling.unbaked(copy) as unbaked,
+            sampling.played(scene, unbaked, every) as own,
         ):
             yield shown, own
     finally:

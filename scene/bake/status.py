@@ -16,17 +16,17 @@ from ..properties import settings
 from ..read.characters import Character
 from ..read.frame_range import FrameRange
 from . import (
-    bake_keys,
-    bake_overlay,
-    bake_placement,
-    bake_state,
     baking,
+    format_1,
+    gaze_keys,
     nla_strips,
-    old_bakes,
+    placement,
     polish,
+    state,
     target_empty,
+    top_action,
 )
-from .bake_state import NOT_BAKED, Bake
+from .state import NOT_BAKED, Bake
 
 SAME_GAZE = np.radians(0.05)
 
@@ -35,20 +35,20 @@ def is_current(
     character: Character, channels: Channels, frame_range: FrameRange, shown: FrameRange
 ) -> bool:
     """On the frames that are baked. This changes nothing, so a panel may ask."""
-    if "gaze" in bake_state.notes_of(character.obj):
-        return old_bakes.is_of(character, channels)
+    if "gaze" in state.notes_of(character.obj):
+        return format_1.is_of(character, channels)
     frames = shape_key_drivers.action_frames(frame_range, frame_range.frames)
     in_scene = slice(frame_range.index(shown.start), frame_range.index(shown.end) + 1)
-    for owner, gaze in bake_keys.gaze_of(character, channels, frame_range).items():
-        if not bake_state.has_state(owner):
+    for owner, gaze in gaze_keys.gaze_of(character, channels, frame_range).items():
+        if not state.has_state(owner):
             if not gaze:
                 continue
             return False
-        bake = bake_state.load(owner)
+        bake = state.load(owner)
         at = bake.frames.searchsorted(frames - 1e-3).clip(max=len(bake.frames) - 1)
         is_baked = (np.abs(bake.frames[at] - frames) < 1e-3) & (bake.tolerances[at] != NOT_BAKED)
         is_short = bake.fills_scene and not is_baked[in_scene].all()
-        if is_short or bake_placement.is_hidden(owner, bake):
+        if is_short or placement.is_hidden(owner, bake):
             return False
         then = {each.keyed.path: each.gaze[at[is_baked]] for each in bake.properties}
         now = {keyed.path: values[is_baked] for keyed, values in gaze.items()}
@@ -61,23 +61,23 @@ def is_current(
 
 def _bakes(armature: Object) -> Iterator[tuple[Any, Bake]]:
     owners = [*baking.owners_of([armature]), *filter(None, [target_empty.of(armature)])]
-    return ((each, bake_state.load(each)) for each in owners if bake_state.has_state(each))
+    return ((each, state.load(each)) for each in owners if state.has_state(each))
 
 
 def is_edited(armature: Object) -> bool:
     """In any way, on the gaze's curves or on others, now or before it was last baked again."""
     if not settings.is_baked(armature):
         return False
-    if not bake_state.has_state(armature):
-        return old_bakes.were_edited(armature)
+    if not state.has_state(armature):
+        return format_1.were_edited(armature)
     return any(
         bake.has_old_edits
         or any(each.polish for each in bake.properties)
         or _strip_is_edited(owner, bake)
         or _is_keyed_over(owner, bake)
         or any(
-            bake_state.digests_of(compat.curves_by_channel(*played)) != bake.digests
-            for played in bake_state.actions(owner, bake)
+            state.digests_of(compat.curves_by_channel(*played)) != bake.digests
+            for played in state.actions(owner, bake)
         )
         for owner, bake in _bakes(armature)
     )
@@ -93,9 +93,9 @@ def has_polish(armature: Object) -> bool:
 
 def problems(armature: Object) -> Iterator[Problem]:
     """Polish from the first release cannot be told from its gaze, and so is never carried over."""
-    if not bake_state.has_state(armature):
+    if not state.has_state(armature):
         return
-    bake, name = bake_state.stored(armature), armature.name
+    bake, name = state.stored(armature), armature.name
     if bake.has_old_edits:
         message = (
             f"The bake of '{name}' was edited in the first release. Baking again keeps body keys, "
@@ -112,16 +112,16 @@ def problems(armature: Object) -> Iterator[Problem]:
 
 def _is_keyed_over(owner: Any, bake: Bake) -> bool:
     animation = owner.animation_data
-    if bake_overlay.takes_keys(owner, bake) and not bake_overlay.is_overlay(animation.action, bake):
-        return bool(bake_overlay.found_in(animation))
-    left = bake_state.notes_of(owner).get("active", {}) if bake.gaze_strip else {}
+    if top_action.takes_keys(owner, bake) and not top_action.is_overlay(animation.action, bake):
+        return bool(top_action.found_in(animation))
+    left = state.notes_of(owner).get("active", {}) if bake.gaze_strip else {}
     return any(
-        bake_state.digests_of(bake_overlay.found_in(player)) != left
-        for player, _ in bake_overlay.overlays(owner, bake)
+        state.digests_of(top_action.found_in(player)) != left
+        for player, _ in top_action.overlays(owner, bake)
     )
 
 
 def _strip_is_edited(owner: Any, bake: Bake) -> bool:
-    strips = [each for each in bake_state.players(owner, bake) if each != owner.animation_data]
+    strips = [each for each in state.players(owner, bake) if each != owner.animation_data]
     signatures = [nla_strips.signature(owner, each) for each in strips]
     return bool(bake.gaze_strip) and signatures != [bake.gaze_strip]

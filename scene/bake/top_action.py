@@ -16,8 +16,8 @@ from bpy.types import Action, FCurve
 from ... import compat
 from ..keys import curves
 from ..properties import settings
-from . import bake_state, nla_strips
-from .bake_state import Bake, Baked
+from . import nla_strips, state
+from .state import Bake, Baked
 
 # Custom properties on the action, as JSON.
 FILLED = "visual_attention_filled"  # The bake's mark, and the channels that have been seen to.
@@ -29,12 +29,12 @@ Channel = tuple[str, int]
 
 def begin(owner: Any) -> None:
     """After a bake as a strip: whatever actions and curves there are now were not keyed over it."""
-    record, bake = settings.bake_record(owner), bake_state.load(owner)
+    record, bake = settings.bake_record(owner), state.load(owner)
     played = [each.action for each in compat.players(owner)]
     others = [a.name for a in bpy.data.actions if _has_new_name(owner, a) and a not in played]
     animation = owner.animation_data
-    notes = {"others": others, "active": bake_state.digests_of(found_in(animation))}
-    record.notes = json.dumps(bake_state.notes_of(owner) | notes)
+    notes = {"others": others, "active": state.digests_of(found_in(animation))}
+    record.notes = json.dumps(state.notes_of(owner) | notes)
     if animation.action and not animation.action.library:
         store(animation, bake, [])
 
@@ -52,7 +52,7 @@ def is_overlay(action: Any, bake: Bake) -> bool:
 def takes_keys(owner: Any, bake: Bake) -> bool:
     """Whether the active action is an overlay or is to be one, and not another that was put on."""
     animation = owner.animation_data
-    if not (bake.gaze_strip and bake_state.players(owner, bake) and compat.uses_nla(owner)):
+    if not (bake.gaze_strip and state.players(owner, bake) and compat.uses_nla(owner)):
         return False
     if animation.use_tweak_mode or not nla_strips.replaces(owner):
         return False
@@ -62,7 +62,7 @@ def takes_keys(owner: Any, bake: Bake) -> bool:
         return False
     return is_overlay(action, bake) or (
         _has_new_name(owner, action)
-        and action.name not in bake_state.notes_of(owner).get("others", ())
+        and action.name not in state.notes_of(owner).get("others", ())
         and action.users == 1
         and not action.library_weak_reference  # It was appended.
     )
@@ -74,16 +74,16 @@ def filled(owner: Any, player: Any, bake: Bake) -> tuple[set[Channel], list[Bake
         return set(), []
     channels = json.loads(player.action[FILLED])[1]
     paths = ([path for path, _ in each] for each in (channels, found_in(player)))
-    path_now = replace(bake, renamed=bake_state.renames(owner, *paths)).path_now
+    path_now = replace(bake, renamed=state.renames(owner, *paths)).path_now
     return {(path_now(path), index) for path, index in channels}, [
         replace(each, keyed=replace(each.keyed, path=path_now(each.keyed.path)))
-        for each in map(bake_state.baked_from, bake_state.loads(player.action[GAZE]))
+        for each in map(state.baked_from, state.loads(player.action[GAZE]))
     ]
 
 
 def store(player: Any, bake: Bake, properties: list[Baked]) -> None:
     player.action[FILLED] = json.dumps([bake.mark, list(found_in(player))])
-    player.action[GAZE] = bake_state.dumps(properties)
+    player.action[GAZE] = state.dumps(properties)
 
 
 def forget(action: Any) -> None:
@@ -105,7 +105,7 @@ def found_in(player: Any) -> dict[Channel, FCurve]:
 
 def plain_body(owner: Any, bake: Bake) -> Any:
     """The body's strip, if its curves as they are give all that plays under the gaze."""
-    strip = nla_strips.top_body_strip(owner, bake_state.players(owner, bake))
+    strip = nla_strips.top_body_strip(owner, state.players(owner, bake))
     is_plain = (
         strip
         and nla_strips.signature(owner, strip) == bake.body_strip

@@ -10,10 +10,10 @@ from bpy.types import Action
 
 from ... import compat
 from ...errors import AttentionError
-from ..keys import curves
+from ..keys import actions, curves
 from ..properties import settings
-from . import bake_overlay, bake_state, nla_strips, user_keys
-from .bake_state import Bake
+from . import nla_strips, state, top_action
+from .state import Bake
 
 
 class Place(Enum):
@@ -56,7 +56,7 @@ def new_action(owner: Any, unbaked: Any, place: Place, shared: Action | None) ->
     action = shared or bpy.data.actions.new("Gaze")
     slot = compat.add_slot(action, owner)
     if has_curves:
-        user_keys.copy_into(animation, action, slot)
+        actions.copy_into(animation, action, slot)
     return action, slot
 
 
@@ -95,7 +95,7 @@ def put_on(new: NewBake) -> None:
     )
     record = settings.bake_record(owner)
     record.action, record.source = new.action, source
-    record.notes, record.state = json.dumps(notes), bake_state.dumps(bake)
+    record.notes, record.state = json.dumps(notes), state.dumps(bake)
     new.action.update_tag()
     owner.update_tag()
 
@@ -115,13 +115,13 @@ def _keys_any(player: Any, bake: Bake) -> bool:
 
 def is_hidden(owner: Any, bake: Bake) -> bool:
     """Whether the bake has been put aside, or keys that replace its own play above it."""
-    ours, every = bake_state.players(owner, bake), compat.players(owner)
+    ours, every = state.players(owner, bake), compat.players(owner)
     if not ours or owner.animation_data in ours:
         return not ours
     playing = list(compat.strips(owner))
     above = [each for each in every[every.index(ours[-1]) + 1 :] if each in playing]
     blends = [(each, each.blend_type) for each in above] + [(every[0], every[0].action_blend_type)]
-    others = [pair for pair in blends if not bake_overlay.is_overlay(pair[0].action, bake)]
+    others = [pair for pair in blends if not top_action.is_overlay(pair[0].action, bake)]
     return any(blend == "REPLACE" and _keys_any(each, bake) for each, blend in others)
 
 

@@ -32,8 +32,7 @@ from ...engine.arrays import Bools, Floats
 from ..keys import curves
 from ..keys.keyed_properties import Curves, KeyedProperty
 from ..properties import settings
-from . import bake_timing
-from .bake_timing import Retiming
+from .retiming import Retiming, between
 
 # A custom property on a baked action. Blender's copies of the action have it too, which the
 # record's pointer does not always follow.
@@ -173,7 +172,7 @@ def _retiming(owner: Any, bake: Bake) -> Retiming | None:
     if getattr(owner, "type", "") == "ARMATURE" or any(
         stored(rig).mark == bake.mark and load(rig).retiming for rig in rigs
     ):
-        return bake_timing.between(keys)
+        return between(keys)
     return None
 
 

@@ -9,22 +9,20 @@ from bpy.types import ID
 
 from ... import compat
 from ..properties import settings
-from . import bake_overlay, bake_state, nla_strips, old_bakes, polish, rotation_modes, user_keys
-from .bake_state import Bake
+from . import format_1, nla_strips, polish, rotation_modes, state, top_action, user_keys
+from .state import Bake
 
 
 def take_off(owner: Any) -> list[Any]:
     """Returns the baked actions, for `discard`."""
-    record, bake = settings.bake_record(owner), old_bakes.load(owner)
-    baked = [action for action, _ in bake_state.actions(owner, bake)]
+    record, bake = settings.bake_record(owner), format_1.load(owner)
+    baked = [action for action, _ in state.actions(owner, bake)]
     # Polish that cannot be carried into another bake stays in the file.
-    is_put_aside = not bake_state.players(owner, bake)
-    if bake.has_old_edits or (
-        is_put_aside and bake_state.has_state(owner) and polish.exists(owner)
-    ):
+    is_put_aside = not state.players(owner, bake)
+    if bake.has_old_edits or (is_put_aside and state.has_state(owner) and polish.exists(owner)):
         for action in baked:
             _keep(action)
-    overlays = [player.action for player, _ in bake_overlay.overlays(owner, bake)]
+    overlays = [player.action for player, _ in top_action.overlays(owner, bake)]
     pushed = [
         strip.action for strip in compat.strips(owner) if strip.action not in baked + overlays
     ]
@@ -42,7 +40,7 @@ def take_off(owner: Any) -> list[Any]:
 def take_off_copy(copy: Any) -> list[ID]:
     """For a temporary copy; the source is left alone. Returns the actions that this has made."""
     source = settings.bake_record(copy).source
-    actions = _restore(copy, old_bakes.load(copy), in_place=False)
+    actions = _restore(copy, format_1.load(copy), in_place=False)
     return [action for action in actions if action != source]
 
 
@@ -65,14 +63,14 @@ def _restore(owner: Any, bake: Bake, in_place: bool) -> list[Any]:
     """Returns the actions with the user's keys."""
     animation = owner.animation_data or owner.animation_data_create()
     animation.use_tweak_mode = False
-    notes, actions = bake_state.notes_of(owner), []
+    notes, actions = state.notes_of(owner), []
     source = user_keys.source_of(owner) if bake.is_copy else (None, None)
-    found = bake_state.curves_of(owner, bake)
+    found = state.curves_of(owner, bake)
     converted = [
         (replace(each, polish=polish.with_overlays(owner, bake, each, found)), bone)
         for each, bone in rotation_modes.changed(owner, bake)
     ]
-    every, players = bake_state.actions(owner, bake), bake_state.players(owner, bake)
+    every, players = state.actions(owner, bake), state.players(owner, bake)
     if not every and not animation.action:
         compat.play(animation, *source)  # The baked action has been deleted.
     playing = [((each.action, compat.slot_of(each)), each) for each in players]
@@ -91,7 +89,7 @@ def _restore(owner: Any, bake: Bake, in_place: bool) -> list[Any]:
         _lift_body(owner, bake, notes)
     for path, value in notes["resting"].items():
         holder, _, name = bake.path_now(path).rpartition(".")
-        if not holder or bake_state.exists(owner, holder):
+        if not holder or state.exists(owner, holder):
             setattr(owner.path_resolve(holder) if holder else owner, name, value)
     for each, bone in converted:
         rotation_modes.take_gaze_out(owner, bake, each, bone)
@@ -101,12 +99,12 @@ def _restore(owner: Any, bake: Bake, in_place: bool) -> list[Any]:
 def _merge_overlays(owner: Any, bake: Bake, notes: dict[str, Any], in_place: bool) -> list[Any]:
     """Take the gaze out of what was keyed over a strip. Returns the actions that this has made."""
     animation, made = owner.animation_data, []
-    for player, overlay in list(bake_overlay.overlays(owner, bake)):
+    for player, overlay in list(top_action.overlays(owner, bake)):
         keyed = player.action, compat.slot_of(player)
         if (
             player == animation
             and nla_strips.replaces(owner)
-            and bake_overlay.plain_body(owner, bake)
+            and top_action.plain_body(owner, bake)
         ):
             _lift_body(owner, bake, notes)
             source, animation.action = (animation.action, compat.slot_of(animation)), None
@@ -120,7 +118,7 @@ def _merge_overlays(owner: Any, bake: Bake, notes: dict[str, Any], in_place: boo
         else:
             nla_strips.remove(owner, player)
         if action == keyed[0] and in_place and action.users == 1:
-            bake_overlay.forget(action)
+            top_action.forget(action)
     return made
 
 

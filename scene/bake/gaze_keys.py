@@ -12,7 +12,7 @@ from ... import compat
 from ...engine.arrays import Floats
 from ...engine.motion.skeleton import Channels
 from ...errors import AttentionError
-from ..keys import curves, key_reduction, rotations
+from ..keys import actions, curves, key_reduction, rotations
 from ..keys.keyed_properties import (
     BETWEEN_FRAMES,
     EXACT,
@@ -26,8 +26,8 @@ from ..layer import shape_key_drivers
 from ..read.characters import Character
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
-from . import bake_state, polish, user_keys
-from .bake_state import NOT_BAKED, Bake, Baked
+from . import polish, state
+from .state import NOT_BAKED, Bake, Baked
 
 # Errors add up along the chain, so each role gets a part of the tolerance.
 TOLERANCE_SHARES = {
@@ -137,7 +137,7 @@ def plan(
 
     properties = {keyed.path: Baked(keyed, np.zeros(0), []) for keyed in gaze}
     now, before = {keyed.path: values for keyed, values in gaze.items()}, {}
-    found = bake_state.curves_of(owner, earlier) if earlier else {}
+    found = state.curves_of(owner, earlier) if earlier else {}
     for each in earlier.properties if earlier else ():
         assert earlier
         edits, path = polish.with_overlays(owner, earlier, each, found), each.keyed.path
@@ -145,7 +145,7 @@ def plan(
             edits = polish.outside(edits, *options.span(frame_range))
         before[_motion_of(each.keyed)] = each.gaze[is_kept]
         is_wanted = edits or each.gaze[is_kept][~np.isin(kept, new)].any()
-        if path in properties or (is_wanted and bake_state.exists(owner, path)):
+        if path in properties or (is_wanted and state.exists(owner, path)):
             properties[path] = replace(properties.get(path, each), polish=edits)
     for path, each in properties.items():
         values = np.zeros((len(tolerances), 1 if each.keyed.mode == VALUE else 3), np.float32)
@@ -176,17 +176,17 @@ def write(
     """
     properties = []
     for each in bake.properties:
-        written = user_keys.write(action, slot, each.keyed, _keys(bake, each, own, below))
+        written = actions.write(action, slot, each.keyed, _keys(bake, each, own, below))
         for curve in written:
             curve.extrapolation = "CONSTANT"
         properties.append(replace(each, written=[curves.shape(curve) for curve in written]))
     found = compat.curves_by_channel(action, slot)
-    digests = bake_state.digests_of(found, properties)
+    digests = state.digests_of(found, properties)
     for each in properties:
         for index, curve in each.keyed.curves_in(earlier):
             if polish.has_settings(curve):
                 curves.copy_settings(curve, found[each.keyed.path, index])
-    action[bake_state.MARK] = bake.mark
+    action[state.MARK] = bake.mark
     return replace(bake, properties=properties, digests=digests, slot=slot and slot.identifier)
 
 

@@ -18,8 +18,8 @@ from ..properties import settings
 from ..read.frame_range import FrameRange
 from ..read.sampling.dependencies import DependencyIndex
 from ..read.sampling.temp_scene import NAME, SamplingSetup, temp_scene
-from . import bake_removal, nla_strips
-from .bake_keys import Values
+from . import nla_strips, removal
+from .gaze_keys import Values
 
 
 @contextmanager
@@ -33,7 +33,7 @@ def unbaked(owner: Any) -> Iterator[Any]:
     try:
         copy = made[0].shape_keys if is_keys else made[0]
         if settings.is_baked(copy):
-            made += bake_removal.take_off_copy(copy)
+            made += removal.take_off_copy(copy)
         if is_keys:
             shape_key_drivers.remove_from(copy)
         yield copy

@@ -13,8 +13,8 @@ from ..keys import curves
 from ..keys.keyed_properties import LOCATION, VALUE, KeyedProperty
 from ..properties import settings
 from ..read.characters import Character
-from . import bake_state, nla_strips, user_keys
-from .bake_state import Bake, Baked
+from . import nla_strips, state, user_keys
+from .state import Bake, Baked
 
 MARK = "format 1"
 _MODES = {
@@ -27,14 +27,14 @@ _MODES = {
 
 def load(owner: Any) -> Bake:
     """Any bake. An old one is taken to have no polish, and what is gaze in it is not yet known."""
-    if bake_state.has_state(owner):
-        return bake_state.load(owner)
-    return bake_state.following_renames(owner, as_found(owner))
+    if state.has_state(owner):
+        return state.load(owner)
+    return state.following_renames(owner, as_found(owner))
 
 
 def as_found(owner: Any) -> Bake:
     """With the names that bones and shape keys had when it was made."""
-    record, resting = settings.bake_record(owner), bake_state.notes_of(owner)["resting"]
+    record, resting = settings.bake_record(owner), state.notes_of(owner)["resting"]
     strips = compat.players(owner)[1:]
     body = next((s for s in reversed(strips) if s.name.startswith(nla_strips.BODY_TRACK)), None)
     gaze = next((s for s in strips if is_baked_action(owner, s.action)), None)
@@ -43,16 +43,16 @@ def as_found(owner: Any) -> Bake:
     is_pushed = bool(body and record.source and _stem(body.action) == _stem(record.source))
     is_copy = not (gaze or is_pushed)
     own = compat.curves_by_channel(*user_keys.source_of(owner)) if is_copy else {}
-    digests = bake_state.digests_of(own)
+    digests = state.digests_of(own)
     # Baked curves followed the source's, in the order of the notes.
     bake = Bake(MARK, np.zeros(1), np.zeros(1), [], digests | {path: [] for path in resting})
-    now, found = bake_state.following_renames(owner, bake), bake_state.curves_of(owner, bake)
+    now, found = state.following_renames(owner, bake), state.curves_of(owner, bake)
     properties = []
     for path in resting:
         keyed = _keyed(owner, now.path_now(path))
         properties.append(Baked(replace(keyed, path=path), np.zeros((1, 3)), shapes(keyed, found)))
         mine = {(path, index): curve for index, curve in keyed.curves_in(found)}
-        digests[path] = bake_state.digests_of(mine).get(path, [])
+        digests[path] = state.digests_of(mine).get(path, [])
     is_as_pushed = is_pushed and _is_as_pushed(owner, body)
     return replace(
         bake,
@@ -81,7 +81,7 @@ def _stem(action: Any) -> str:
 
 def _keyed(owner: Any, path: str) -> KeyedProperty:
     holder, _, name = path.rpartition(".")
-    bone = owner.path_resolve(holder) if bake_state.exists(owner, holder) else None
+    bone = owner.path_resolve(holder) if state.exists(owner, holder) else None
     order = getattr(bone, "rotation_mode", "")
     mode = _MODES.get(name, order if len(order) == len("XYZ") else "XYZ")
     if not bone or mode == VALUE:
@@ -90,7 +90,7 @@ def _keyed(owner: Any, path: str) -> KeyedProperty:
 
 
 def _is_as_pushed(owner: Any, strip: Any) -> bool:
-    playback, (start, end) = bake_state.notes_of(owner)["playback"], strip.action.frame_range
+    playback, (start, end) = state.notes_of(owner)["playback"], strip.action.frame_range
     keyed = strip.fcurves.find("influence") if strip.use_animated_influence else None
     influences = curves.get(keyed)[:, 1] if keyed else 1.0
     return (
@@ -113,7 +113,7 @@ def were_edited(armature: Any) -> bool:
         for slot in getattr(action, "slots", [None]):
             for curve in compat.curves(action, slot):
                 total = zlib.crc32(curves.get(curve).tobytes(), total + len(curve.modifiers))
-    return total != bake_state.notes_of(armature)["keys"]
+    return total != state.notes_of(armature)["keys"]
 
 
 def is_of(character: Character, channels: Channels) -> bool:
@@ -121,4 +121,4 @@ def is_of(character: Character, channels: Channels) -> bool:
     roles = [*character.joints, *("blink", "look") * bool(character.shape_keys)]
     values = np.concatenate([channels[role][:, :3] for role in roles], axis=1).ravel()
     now = [values @ np.cos(pitch * np.arange(len(values)) ** 1.5) for pitch in (1, 2, 3, 5)]
-    return np.allclose(now, bake_state.notes_of(character.obj)["gaze"], rtol=0, atol=2e-3)
+    return np.allclose(now, state.notes_of(character.obj)["gaze"], rtol=0, atol=2e-3)
