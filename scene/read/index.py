@@ -1,10 +1,10 @@
 """One pass over a scene: who is a character, what is tagged, what renders."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from bpy.types import Collection, LayerCollection, Material, Object, Scene
 
@@ -13,9 +13,9 @@ from ..properties import settings
 from ..rig import skin
 from ..rig.attachments import holders
 from .materials import color
-from .materials.shader_opacity import OPAQUE, ShaderOpacity
+from .materials.shader_opacity import OPAQUE, Opacity, ShaderOpacity
 from .sampling import modifiers
-from .sampling.dependencies import DependencyIndex
+from .sampling.dependencies import Dependencies, DependencyIndex
 from .sampling.probes import (
     AnimatedValue,
     BoundsProbe,
@@ -37,6 +37,13 @@ def tagged(scene: Scene) -> list[Object | Collection]:
     return [owner for owner in dict.fromkeys(owners) if settings.is_tagged(owner)]
 
 
+class OpacityState(NamedTuple):
+    """What may let an object or its instances be seen through."""
+
+    state: tuple[Hashable, ...]  # It is only for comparing, and is empty for an opaque object.
+    varies: bool
+
+
 @dataclass
 class SceneIndex:
     scene: Scene
@@ -45,6 +52,8 @@ class SceneIndex:
     moved_by_gaze: dict[Object, Object] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        self._opacities: dict[Object, OpacityState] = {}
+        self._paths: dict[Object, set[str]] = {}
         self._bakes = {obj: state for obj in self.objects if (state := modifiers.bakes(obj))}
 
     def rebaked(self) -> set[int]:
@@ -138,28 +147,31 @@ class SceneIndex:
         found += [e for e in self.dependency_index.sources(obj) if isinstance(e, Material)]
         return list(filter(None, dict.fromkeys(found)))
 
-    def opacity(self, obj: Object) -> tuple[tuple[Any, ...], bool]:
-        """What of its materials is not always opaque, for comparing, and whether that is keyed."""
+    def opacity(self, obj: Object) -> OpacityState:
         if obj not in self._opacities:
-            shaders = [(each, ShaderOpacity(obj, each)) for each in self.materials(obj)]
-            states: list[Any] = [(e.session_uid, s.is_animated() or s.opacity) for e, s in shaders]
-            states = [each for each in states if each[1] != OPAQUE]
+            shaders = {each.session_uid: ShaderOpacity(obj, each) for each in self.materials(obj)}
+            # In place of a value that is keyed, and so depends on the frame, stands True.
+            values = ((uid, each.is_animated() or each.opacity) for uid, each in shaders.items())
+            state: list[tuple[Hashable, Opacity | bool]] = [e for e in values if e[1] != OPAQUE]
             for each in self.source_objects(obj) if obj.instance_type != "NONE" else ():
                 if (is_keyed := "hide_render" in self._keyed(each)) or each.hide_render:
-                    states.append((each.session_uid, is_keyed))
-            if states:
-                slots = (slot.material and slot.material.session_uid for slot in obj.material_slots)
-                states.append((tuple(slots), None))
-            self._opacities[obj] = tuple(states), any(state is True for _, state in states)
+                    state.append((each.session_uid, is_keyed))
+            state += [(_slots(obj), False)] if state else []
+            self._opacities[obj] = OpacityState(tuple(state), any(e is True for _, e in state))
         return self._opacities[obj]
 
     def color(self, obj: Any) -> ColorProbe:
         varies = color.color_is_animated(obj)
-        materials = (slot.material and slot.material.session_uid for slot in obj.material_slots)
-        paint = (*materials, *(() if varies else obj.color))
-        return ColorProbe(
-            obj, self.dependency_index.of(obj), obj.session_uid, varies, obj.type == "MESH", paint
-        )
+        paint = (*_slots(obj), *(() if varies else obj.color))
+        dependencies = self.appearance(obj) if varies else self.dependency_index.of(obj)
+        return ColorProbe(obj, dependencies, obj.session_uid, varies, obj.type == "MESH", paint)
+
+    def appearance(self, obj: Object) -> Dependencies:
+        """What its shape depends on, and whether a driver in its materials reads the scene."""
+        shape = self.dependency_index.of_shape(obj)
+        paint = (e for owner in (obj, *self.source_objects(obj)) for e in color.paint_of(owner))
+        is_driven = any(self.dependency_index.of(each).needs_scene for each in paint)
+        return replace(shape, needs_scene=True) if is_driven else shape
 
     def descendants(self, obj: Object) -> Iterator[Object]:
         for child in self._children.get(obj, ()):
@@ -228,7 +240,7 @@ class SceneIndex:
         elif not paint:
             return off
         keyed = off.keyed if isinstance(off, SwitchesProbe) else ()
-        shape, varies = self.dependency_index.of_shape(obj), varies or bool(keyed)
+        shape, varies = self.appearance(obj), varies or bool(keyed)
         with_instances &= bool(obj.modifiers) or obj in self.instancers
         paint += modifiers.rendered(obj)
         return SeenProbe(obj, shape, obj.session_uid, varies, "", keyed, paint, with_instances)
@@ -247,22 +259,18 @@ class SceneIndex:
         if not (paint or thins):
             return off
         keyed = off.keyed if isinstance(off, SwitchesProbe) else ()
-        shape, varies = self.dependency_index.of_shape(obj), varies or thins or bool(keyed)
+        shape, varies = self.appearance(obj), varies or thins or bool(keyed)
         sources, paint = self.source_objects(obj), paint + modifiers.rendered(obj)
         return BlockingProbe(obj, shape, obj.session_uid, varies, "", keyed, paint, thins, sources)
-
-    @cached_property
-    def _opacities(self) -> dict[Object, tuple[tuple[Any, ...], bool]]:
-        return {}
 
     def _keyed(self, obj: Object) -> set[str]:
         if obj not in self._paths:
             self._paths[obj] = {curve.data_path for curve in compat.played_curves(obj)}
         return self._paths[obj]
 
-    @cached_property
-    def _paths(self) -> dict[Object, set[str]]:
-        return {}
+
+def _slots(obj: Object) -> tuple[int | None, ...]:
+    return tuple(slot.material and slot.material.session_uid for slot in obj.material_slots)
 
 
 def _contents(layer: LayerCollection, in_render: bool) -> Iterator[Object]:

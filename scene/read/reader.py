@@ -25,9 +25,10 @@ from .index import SceneIndex
 from .notes import NoteReader, is_in
 from .sampling.dependencies import DependencyIndex
 from .sampling.probes import TransformProbe
+from .sampling.readings import Readings
 from .sampling.temp_scene import SamplingSetup
 from .sight import occlusion
-from .things.instances import Instances, Readings
+from .things.instances import Instances
 from .things.targets import Target, Targets
 
 

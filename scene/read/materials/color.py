@@ -1,9 +1,7 @@
 """How vivid an object looks: the color term of salience."""
 
-from typing import Any
-
 import numpy as np
-from bpy.types import Object
+from bpy.types import ID, Light, Object
 
 from .... import compat
 from .shader_color import ShaderColor, term_of
@@ -17,8 +15,8 @@ def color_term(
 
     Without `textures`, images and color attributes are ignored.
     """
-    if obj.type == "LIGHT":
-        return term_of(obj.data.color[:]), ()  # pyright: ignore[reportAttributeAccessIssue]
+    if isinstance(obj.data, Light):
+        return term_of(obj.data.color[:]), ()
     paint = ShaderColor(obj, images, textures)
     materials = [slot.material for slot in obj.material_slots] or [None]
     if len(materials) == 1 or paint.surface is None:
@@ -35,13 +33,18 @@ def color_term(
 
 def color_is_animated(obj: Object) -> bool:
     """Whether keys or drivers may change an original object's color from frame to frame."""
-    owners: list[Any] = [slot.material for slot in obj.material_slots if slot.material]
-    if obj.type == "LIGHT":
-        owners.append(obj.data)
-    for owner in owners:  # Grows as node trees and their groups are found.
-        if any(True for _ in compat.played_curves(owner)):
-            return True
+    return any(any(compat.played_curves(each)) for each in paint_of(obj)) or any(
+        curve.data_path == "color" for curve in compat.played_curves(obj)
+    )
+
+
+def paint_of(obj: Object) -> list[ID]:
+    """The object's materials or its light, with all their node trees and groups."""
+    found: list[ID] = [slot.material for slot in obj.material_slots if slot.material]
+    if isinstance(obj.data, Light):
+        found.append(obj.data)
+    for owner in found:  # The list grows as node trees are found.
         users = getattr(owner, "nodes", [owner])
         trees = {getattr(user, "node_tree", None) for user in users}
-        owners += [tree for tree in trees if tree and tree not in owners]
-    return any(curve.data_path == "color" for curve in compat.played_curves(obj))
+        found += [tree for tree in trees if tree and tree not in found]
+    return found

@@ -23,14 +23,15 @@ class Pieces:
     groups: Ints  # Shared by the pieces of one outermost instance.
     matrices: Floats  # (N, 3, 4), to the world.
     kinds: Ints
+    listed: Ints  # The place of each in Blender's list of instances.
     measures: list[Any]  # By kind. The pieces of one kind share their object and its data.
 
     def of_each(self, name: str) -> Any:
         return np.array([getattr(each, name) for each in self.measures])[self.kinds]
 
     def some(self, rows: Ints) -> "Pieces":
-        ids, groups = self.ids[rows], self.groups[rows]
-        return Pieces(ids, groups, self.matrices[rows], self.kinds[rows], self.measures)
+        arrays = (self.ids, self.groups, self.matrices, self.kinds, self.listed)
+        return Pieces(*(each[rows] for each in arrays), measures=self.measures)
 
     def boxes(self, bounds: Floats) -> Floats:
         """(N, 3, 4): three half sides and the centre, from the bounds of each piece."""
@@ -96,6 +97,7 @@ def read(depsgraph: Any, measure: Measure) -> dict[int, Pieces]:
             groups[order],
             matrices[rows],
             np.searchsorted(own, kinds[rows]),
+            rows,
             [measures[kind] for kind in own],
         )
     return found

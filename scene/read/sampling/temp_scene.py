@@ -14,7 +14,7 @@ from bpy.types import ID, Collection, Object, Scene
 
 from .... import compat
 from ...rig.links import LAYER_NAME, has_rigging, links, relink
-from . import modifiers, pieces
+from . import modifiers, pieces, unkeyed
 from .dependencies import DependencyIndex
 from .pieces import Measure, Pieces
 from .trimmed_actions import TrimmedActions
@@ -34,15 +34,12 @@ class SamplingSetup:
 
 
 class TempScene:
-    def __init__(
-        self, setup: SamplingSetup, scene: Scene, made: list[ID], is_copy: bool, frames: int
-    ) -> None:
+    def __init__(self, setup: SamplingSetup, scene: Scene, made: list[ID], frames: int) -> None:
         self._setup, self._scene, self._made = setup, scene, made
         self._linked = set(scene.objects)
         self._copies: dict[ID, Any] = {}
-        self._is_copy = is_copy
         self._trimmed = TrimmedActions(frames, made)
-        self._copied = {each.session_uid for each in (*setup.copies, *[setup.scene] * is_copy)}
+        self._copied = {each.session_uid for each in setup.copies}
         self._anchor = bpy.data.objects.new(NAME, None)
         made.append(self._anchor)
         scene.collection.objects.link(self._anchor)
@@ -149,8 +146,6 @@ class TempScene:
 
     def _sampled_object(self, obj: Any) -> Any:
         """The object, or a copy if it must differ or must follow one that does."""
-        if obj == self._setup.scene and self._is_copy:
-            return self._scene
         follows = (
             isinstance(obj, Object) and self._copied & self._setup.dependency_index.of(obj).ids
         )
@@ -216,25 +211,25 @@ def _drive(copy: Any, path: str, source: Object, value: str | bool) -> None:
 
 @contextmanager
 def temp_scene(setup: SamplingSetup, frames: int = 1, whole: bool = False) -> Iterator[TempScene]:
-    """With `whole` it is a copy of the scene, or with rigid bodies the scene itself, played."""
+    """Set up for reading about `frames` frames. With `whole`, the user's own scene is played.
+
+    Only that scene runs its rigid bodies, and only its frame is seen by drivers that name it.
+    """
     made: list[ID] = []
     with ExitStack() as cleanup:
         cleanup.callback(bpy.data.batch_remove, made)
+        if whole:
+            cleanup.enter_context(unkeyed.kept(scene := setup.scene))
+        else:
+            made.append(scene := bpy.data.scenes.new(NAME))
+            for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
+                setattr(scene.render, name, getattr(setup.scene.render, name))
         for obj in setup.layered:
             for posed in obj.pose.bones if obj.pose else [obj]:
                 if layer := posed.constraints.get(LAYER_NAME):
                     cleanup.callback(setattr, layer, "influence", layer.influence)
                     layer.influence = 0
-        if whole and (world := setup.scene.rigidbody_world):
-            # A copy would share the simulation's bodies with the original, and free them.
-            scene = setup.scene
-            cleanup.callback(scene.frame_set, scene.frame_current, subframe=scene.frame_subframe)
+        if world := scene.rigidbody_world:
             for frame in range(world.point_cache.frame_start, scene.frame_start):
                 scene.frame_set(frame)
-            yield TempScene(setup, scene, made, False, frames)
-            return
-        scene = setup.scene.copy() if whole else bpy.data.scenes.new(NAME)
-        made.append(scene)
-        for name in ("fps", "fps_base", "frame_map_old", "frame_map_new"):
-            setattr(scene.render, name, getattr(setup.scene.render, name))
-        yield TempScene(setup, scene, made, whole, frames)
+        yield TempScene(setup, scene, made, frames)

@@ -78,10 +78,10 @@ class Shape:
 
 
 def read(
-    setup: SamplingSetup, wanted: Sequence[tuple[Object, bool]], frame: int
+    setup: SamplingSetup, wanted: Sequence[tuple[Object, bool]], frame: int, whole: bool
 ) -> dict[int, Shape]:
     """By session_uid. With each object comes whether its instances count."""
-    with temp_scene(setup) as temp:
+    with temp_scene(setup, whole=whole) as temp:
         actors = [temp.request_shape(obj) for obj, _ in wanted]
         temp.go_to(frame)
         shapes = {}

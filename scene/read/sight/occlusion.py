@@ -195,7 +195,9 @@ class Occlusion:
                 unread.setdefault(first, []).append(keys[column])
         for first, due in unread.items():
             wanted = [(each.place.obj, each.bounds.with_instances) for each, *_ in due]
-            read = blocking_shapes.read(self._setup(), wanted, self._samples.start + first)
+            probes = (each.hidden for each, *_ in due if isinstance(each.hidden, BlockingProbe))
+            whole = any(each.varies and each.dependencies.needs_scene for each in probes)
+            read = blocking_shapes.read(self._setup(), wanted, self._samples.start + first, whole)
             for key in due:
                 known = self._shapes[uid := key[0].place.uid]
                 if len(known) >= MOST_SHAPES:

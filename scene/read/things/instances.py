@@ -1,7 +1,6 @@
 """Which instances can be looked at: those that a tag reaches, up to a limit."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,11 +19,12 @@ from ..characters import SampledBody
 from ..frame_range import FrameRange
 from ..index import SceneIndex
 from ..materials import color
-from ..materials.textures import ImageCache
 from ..sampling import modifiers, samples
+from ..sampling.readings import Readings
 from ..sampling.temp_scene import SamplingSetup
 from . import simulations
-from .survey import Source, Survey, Track
+from .instance_keys import InstanceKey
+from .survey import Source, Survey
 
 MOST_INSTANCES = 200  # Of one instancer.
 MOST_VIEWS = 32  # That they are chosen from: as many characters, at as many moments.
@@ -32,35 +32,6 @@ AHEAD = 4  # The power that favours what is in front of a face.
 
 Tag = Object | Collection
 FaceOf = Callable[[Object, list[Object]], Any]  # From an armature and its meshes to its Anatomy.
-
-
-class Readings:
-    """What describing a scene has had to read from other frames, until an edit touches it."""
-
-    def __init__(self) -> None:
-        self.images = ImageCache()
-        self._known: dict[Any, tuple[frozenset[int], Any]] = {}
-        self._earlier: dict[Any, tuple[frozenset[int], Any]] = {}
-
-    def begin(self, edited: set[int], images: set[int]) -> None:
-        """Before each description. What the last one did not ask for is dropped."""
-        for uid in images:
-            self.images.forget(uid)
-        kept = () if images else self._known.items()
-        self._earlier = {key: each for key, each in kept if edited.isdisjoint(each[0])}
-        self._known = {}
-
-    def get(self, key: Any, ids: frozenset[int], read: Callable[[], Any]) -> Any:
-        """`ids` has the session_uid of all that it depends on."""
-        if (key := (key, ids)) not in self._known:
-            self._known[key] = self._earlier.pop(key, None) or (ids, read())
-        return self._known[key][1]
-
-
-@dataclass(frozen=True)
-class Instance:
-    track: Track
-    sources: list[Source]
 
 
 class Instances:
@@ -81,44 +52,55 @@ class Instances:
         return any(self._tag_of(each) for each in self._scene.source_objects(instancer))
 
     def survey(self, obj: Object, tag: Tag | None, face_of: FaceOf) -> Survey:
-        """`tag` is that of the instances whose source has none."""
+        """The instancer over the whole take. Instances whose source has no tag get `tag`."""
         if obj not in self._surveys:
-            scene, fps = self._scene, self._range.fps
             limits.check_size(self._range.frames, len(self._bodies), 1)
-            others, materials = scene.source_objects(obj), scene.materials(obj)
-            sources = dict(self._sources(others, tag, face_of))
-            is_painted = any(map(color.color_is_animated, (obj, *others)))
-            paint, fades = scene.opacity(obj)
-            varies = is_painted or fades or scene.dependency_index.deforms(obj)
+            fps, start = self._range.fps, self._range.start
             chosen = take.frames_to_choose(self._range.frames, self._range.frames, fps)
-            frames = range(self._range.start, self._range.start + frames_needed(chosen / fps, fps))
-            place, images = scene.place(obj), self._readings.images
-            # Blender does not flag edits to the last three.
-            key = (
-                place,
-                self._range,
-                varies,
-                *sources.items(),
-                paint,
-                modifiers.rendered(obj),
-                *(e.color[:] for e in (obj, *others)),
-            )
-            self._surveys[obj] = self._readings.get(
-                key,
-                scene.dependency_index.of_shape(obj).ids | {e.session_uid for e in materials},
-                lambda: Survey(self._setup(), place, sources, frames, varies, is_painted, images),
-            )
+            sources = dict(self._sources(self._scene.source_objects(obj), tag, face_of))
+            frames = range(start, start + frames_needed(chosen / fps, fps))
+            self._surveys[obj] = self._read(obj, sources, frames)
         return self._surveys[obj]
 
-    def candidates(self, survey: Survey) -> list[Instance]:
-        things = survey.tagged.tolist()
-        if len(things) > MOST_INSTANCES:
-            views = self._views()
-            key = (survey, views.tobytes())
-            things = self._readings.get(
-                key, frozenset(), lambda: _most_prominent(survey, views, self._step)
-            )
-        return instances_of(survey, things)
+    def _read(self, obj: Object, sources: Mapping[int, Source], frames: range) -> Survey:
+        scene, images = self._scene, self._readings.images
+        shown = (obj, *scene.source_objects(obj))
+        is_painted, opacity = any(map(color.color_is_animated, shown)), scene.opacity(obj)
+        varies = is_painted or opacity.varies or scene.dependency_index.deforms(obj)
+        place, dependencies = scene.place(obj), scene.appearance(obj)
+        whole = dependencies.needs_scene
+        # Blender does not report edits to these, so they are a part of the key.
+        unreported = (opacity.state, modifiers.rendered(obj), *(each.color[:] for each in shown))
+        return self._readings.get(
+            (place, self._range, frames, varies, *sources.items(), unreported),
+            dependencies.ids | {each.session_uid for each in scene.materials(obj)},
+            lambda: Survey(
+                self._setup(), place, sources, frames, varies, is_painted, whole, images
+            ),
+        )
+
+    def find(self, survey: Survey, text: str) -> int | None:
+        """The thing that a kept look's `instance` names, or None if that cannot be told."""
+        key = InstanceKey.parse(text)
+        if key is None or key.frame is None:
+            return key and survey.thing_with(key.id)
+        then = survey
+        if not survey.has_read(key.frame):
+            then = self._read(survey.place.obj, survey.sources, range(key.frame, key.frame + 1))
+        lineup = then.lineup(key.frame)
+        piece = lineup and lineup.find(key)
+        return None if piece is None else survey.thing_with(piece)
+
+    def candidates(self, survey: Survey) -> list[int]:
+        """The tagged things, or the most prominent of them if there are too many."""
+        if len(survey.tagged) <= MOST_INSTANCES:
+            return survey.tagged.tolist()
+        views = self._views()
+        return self._readings.get(
+            (survey, views.tobytes()),
+            frozenset(),
+            lambda: _most_prominent(survey, views, self._step),
+        )
 
     def unbaked(self, obj: Object) -> Iterator[str]:
         """The simulations of an object that cannot be followed."""
@@ -152,7 +134,7 @@ class Instances:
             elif obj in bodies and (body := face_of(obj, bodies[obj])):
                 look_at = body.head, body.eye_point
             uid, name = tag.session_uid if tag else 0, obj.data.name if obj.data else ""
-            yield obj.session_uid, Source(obj, tag, uid, root.session_uid, look_at, name)
+            yield obj.session_uid, Source(obj, tag, uid, root.session_uid, look_at, name, obj.name)
 
     def _tag_of(self, source: Object) -> Tag | None:
         return source if _reaches(source) else self._collection_tags.get(source)
@@ -189,10 +171,6 @@ class Instances:
         return self._readings.get((*bodies, self._range), ids, read)
 
 
-def instances_of(survey: Survey, things: list[int]) -> list[Instance]:
-    return list(map(Instance, survey.tracks(things), map(survey.sources, things)))
-
-
 def _reaches(owner: Any) -> bool:
     return settings.is_tagged(owner) and settings.perceivable(owner).use_instances
 
@@ -200,11 +178,12 @@ def _reaches(owner: Any) -> bool:
 def _most_prominent(survey: Survey, views: Floats, step: int) -> list[int]:
     """Those that at some moment look largest to a character, counting what is ahead for more."""
     best = np.zeros(len(survey.ids))
-    for index, table in survey.tables.items():
+    for frame, table in survey.tables.items():
         boxes = table.boxes(table.of_each("bounds"))
         sizes = length(length(boxes[..., :3])) * table.of_each("is_seen")
         things = survey.thing_of[np.searchsorted(survey.ids, table.ids)]
-        then = views if survey.is_local else views[min(index // step, len(views) - 1)]
+        moment = min((frame - survey.frames.start) // step, len(views) - 1)
+        then = views if survey.is_local else views[moment]
         then, score = np.unique(then.reshape(-1, 6), axis=0), np.zeros(len(sizes))
         for view in then[:: -(-len(then) // (2 * MOST_VIEWS))]:
             offsets = boxes[..., 3] - view[:3]

@@ -1,7 +1,7 @@
 """One instancer, read over the whole take, and its pieces gathered into things."""
 
 import zlib
-from collections.abc import Container, Mapping
+from collections.abc import Container, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -20,6 +20,7 @@ from ..sampling.pieces import Pieces
 from ..sampling.probes import TransformProbe
 from ..sampling.temp_scene import SamplingSetup, TempScene, temp_scene
 from ..sight import surfaces
+from .instance_keys import Lineup
 
 MOST_READ = 2_000_000  # Pieces times frames. Past it, frames are skipped and filled in.
 MOST_COMPARED = 2000  # Up to this many pieces, those that touch are found.
@@ -39,6 +40,7 @@ class Source:
     family: int = 0  # Within one instance, the pieces of a family are one thing.
     look_at: tuple[str, Triple] | None = None  # A bone or "", and a point in its space.
     data_name: str = ""
+    name: str = ""
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,7 @@ class Track:
     key: str
     digest: int  # Of the arrays.
     is_local: bool
+    sources: tuple[Source, ...] = field(compare=False)
     pieces: Container[int] = field(compare=False)  # Those that do not hide it.
     boxes: Floats = field(compare=False)
     points: Floats = field(compare=False)
@@ -75,35 +78,38 @@ class Survey:
         frames: range,
         varies: bool,
         is_painted_over_time: bool,
+        whole: bool,
         images: ImageCache,
     ) -> None:
-        """`sources` goes by session_uid, and has 0 for plain geometry."""
-        self._place, self._sources, self._count, self._images = place, sources, len(frames), images
-        self._colors: dict[Any, tuple[float, ...]] = {}
+        """`sources` goes by session_uid, with 0 for plain geometry. For `whole`, see temp_scene."""
+        self.place, self.sources, self.frames, self._images = place, sources, frames, images
+        self._colors: dict[Hashable, tuple[float, ...]] = {}
         self._tracks: dict[int, Track] = {}
+        self._lineups: dict[int, Lineup] = {}
         self.has_own = False  # Whether there is more to the instancer than its instances.
-        self.tables: dict[int, Pieces] = {}  # By frames from the start.
-        self._read_frames: list[int] = []
-        whole = setup.dependency_index.of_shape(place.obj).needs_scene
+        self.tables: dict[int, Pieces] = {}  # The pieces on each frame that has any.
+        self._matrices: dict[int, Floats] = {}  # The instancer's, on each frame that was read.
         with temp_scene(setup, len(frames), whole) as temp:
-            sampled, measure, due = temp.request_shape(place.obj), partial(self._measure, temp), 0
-            for index, frame in enumerate(frames):
-                if index < min(due, len(frames) - 1):
-                    if whole:  # Rigid bodies must be played.
+            sampled, measure = temp.request_shape(place.obj), partial(self._measure, temp)
+            due = frames.start
+            for frame in frames:
+                if frame < min(due, frames[-1]):
+                    if whole:  # Rigid bodies must be played through every frame.
                         temp.go_to(frame)
                     continue
                 temp.go_to(frame)
                 evaluated = temp.evaluated(sampled)
-                self._read_frames.append(index)
                 if found := temp.pieces(evaluated, measure):
-                    self.tables[index] = found
+                    self.tables[frame] = found
                 self.has_own |= surfaces.face_count(evaluated) > 0 and surfaces.is_seen(evaluated)
-                self._first = np.array(evaluated.matrix_world)
-                # An instancer that starts at no size has no space of its own to keep them in.
-                self.is_local = not (index or varies or abs(determinant(self._first)) < 1e-20)
+                matrix = self._matrices[frame] = np.array(evaluated.matrix_world)
+                # Pieces that keep still in the instancer's space are read once. An instancer that
+                # starts at no size has no such space.
+                has_space = bool(abs(determinant(matrix)) >= 1e-20)
+                self.is_local = frame == frames.start and has_space and not varies
                 if self.is_local:
                     break
-                due = index + 1 + (len(found.ids) if found else 0) * len(frames) // MOST_READ
+                due = frame + 1 + (len(found.ids) if found else 0) * len(frames) // MOST_READ
                 if is_painted_over_time:
                     self._colors.clear()
         self.has_own &= surfaces.shows_itself(place.obj)
@@ -114,11 +120,11 @@ class Survey:
             self.has_own = True
             return None
         obj, uid = instance.object, temp.original(instance.instance_object).session_uid
-        if uid not in self._sources:
+        if uid not in self.sources:
             # Object Info gives an object's geometry, which keeps only the name of its data.
-            named = (e for e in self._sources.items() if e[1].data_name == obj.data.name)
+            named = (e for e in self.sources.items() if e[1].data_name == obj.data.name)
             uid = max(named, key=lambda each: each[1].tag == each[1].obj, default=(0,))[0]
-        source, is_solid = self._sources[uid], obj.type in _SOLID
+        source, is_solid = self.sources[uid], obj.type in _SOLID
         obj = obj if is_solid else instance.instance_object
         point = Vector((np.nan,) * 3)
         if source.look_at:
@@ -138,35 +144,42 @@ class Survey:
     def _gather(self) -> None:
         """Each piece counts as it is on the frame where it first appears."""
         ids, columns = np.zeros(0, np.int64), []
-        for table in self.tables.values():
+        for frame, table in self.tables.items():
             if (new := ~np.isin(table.ids, ids, assume_unique=True)).any():
                 ids = np.append(ids, table.ids[new])
                 boxes = table.boxes(table.of_each("bounds"))
                 values = (table.groups, table.of_each("source"), table.of_each("is_solid"), boxes)
-                columns.append([each[new] for each in values])
+                columns.append([*(each[new] for each in values), np.full(new.sum(), frame)])
         order = ids.argsort()
         self.ids = ids[order]
         # A thing goes by the place in `ids` of its first piece.
         self.thing_of = self.source_of = self.tagged = np.zeros(0, int)
         if not columns:
             return
-        groups, self.source_of, solid, boxes = (
+        groups, self.source_of, solid, boxes, self._first_frames = (
             np.concatenate(each)[order] for each in zip(*columns, strict=True)
         )
         uids, which = np.unique(self.source_of, return_inverse=True)
         tags, families = np.array(
-            [(each.tag_uid, each.family) for each in map(self._sources.__getitem__, uids.tolist())]
+            [(each.tag_uid, each.family) for each in map(self.sources.__getitem__, uids.tolist())]
         )[which].T
         self.thing_of = _things(groups * 1_000_003 + tags, self.source_of, families, solid, boxes)
         self.tagged = np.unique(self.thing_of[solid & (tags != 0)])
 
-    def sources(self, thing: int) -> list[Source]:
-        uids = dict.fromkeys(self.source_of[self.thing_of == thing].tolist())
-        return [self._sources[uid] for uid in uids]
+    def thing_with(self, piece: int) -> int | None:
+        found = self.thing_of[self.ids == piece]
+        return int(found[0]) if len(found) else None
 
-    def find(self, key: str) -> int | None:
-        found = np.flatnonzero(self.ids == int(key)) if key.lstrip("-").isdecimal() else []
-        return int(self.thing_of[found[0]]) if len(found) else None
+    def has_read(self, frame: int) -> bool:
+        return self.is_local or frame in self._matrices
+
+    def lineup(self, frame: int) -> Lineup | None:
+        """The pieces on a frame that has been read, or None if there are none then."""
+        frame = self.frames.start if self.is_local else frame
+        if frame not in self._lineups and (table := self.tables.get(frame)):
+            names = [self.sources[kind.source].name for kind in table.measures]
+            self._lineups[frame] = Lineup.of(frame, table, names, self._matrices[frame])
+        return self._lineups.get(frame)
 
     def tracks(self, things: list[int]) -> list[Track]:
         if unread := [thing for thing in things if thing not in self._tracks]:
@@ -175,16 +188,16 @@ class Survey:
             for thing in unread:
                 own = self.thing_of[rows] == thing
                 values = (each[:, own] for each in columns)
-                self._tracks[thing] = self._track(self.ids[rows[own]], *values)
+                self._tracks[thing] = self._track(rows[own], *values)
         return [self._tracks[thing] for thing in things]
 
     def _columns(self, ids: Ints) -> tuple[Floats, Floats, Floats, Floats, Bools]:
         """For each frame that was read and each of these pieces."""
-        shape = len(self._read_frames), len(ids)
+        shape = len(self._matrices), len(ids)
         boxes, points = np.zeros((*shape, 3, 4)), np.full((*shape, 3), np.nan)
         colors, scales, solid = np.zeros((*shape, 2)), np.zeros(shape), np.zeros(shape, bool)
-        for at, index in enumerate(self._read_frames):
-            if table := self.tables.get(index):
+        for at, frame in enumerate(self._matrices):
+            if table := self.tables.get(frame):
                 rows = np.searchsorted(table.ids, ids).clip(max=len(table.ids) - 1)
                 there = table.ids[rows] == ids
                 if there.any():
@@ -196,7 +209,7 @@ class Survey:
         return boxes, points, colors, scales, solid
 
     def _track(
-        self, ids: Ints, boxes: Floats, points: Floats, colors: Floats, scales: Floats, solid: Bools
+        self, own: Ints, boxes: Floats, points: Floats, colors: Floats, scales: Floats, solid: Bools
     ) -> Track:
         seen = solid & (scales > 0)
         counts = np.where(seen.any(axis=1, keepdims=True), seen, solid)
@@ -211,11 +224,12 @@ class Survey:
         colors = (colors * counts[..., None]).sum(axis=1) / counts.sum(axis=1).clip(1)[:, None]
         scale = (scales * seen).max(axis=1)
         if self.is_local:
-            inverse, origin = matrix_inverse(self._first), self._first[:3, 3]
+            matrix = self._matrices[self.frames.start]
+            inverse, origin = matrix_inverse(matrix), matrix[:3, 3]
             box = inverse @ (box - np.outer(origin, (0, 0, 0, 1)))
-            point, scale = (point - origin) @ inverse.T, scale / largest_scale(self._first)
+            point, scale = (point - origin) @ inverse.T, scale / largest_scale(matrix)
         else:
-            at = np.interp(range(self._count), self._read_frames, range(len(self._read_frames)))
+            at = np.interp(self.frames, list(self._matrices), range(len(self._matrices)))
             before, last = at.astype(int), held(counts.any(axis=1))
             a, b, share = last[before], last[np.ceil(at).astype(int)], (at - before)[:, None]
             box = box[a] + share[..., None] * (box[b] - box[a])
@@ -224,8 +238,11 @@ class Survey:
         arrays = (box, point, colors, scale)
         digest = zlib.crc32(b"".join(each.tobytes() for each in arrays))
         # Instances block where they are on the first frame, which is untrue of those that move.
-        own = frozenset(ids.tolist()) if self.is_local else ALL_PIECES
-        return Track(self._place, str(ids[0]), digest, self.is_local, own, *arrays)
+        spared = frozenset(self.ids[own].tolist()) if self.is_local else ALL_PIECES
+        sources = tuple(self.sources[uid] for uid in dict.fromkeys(self.source_of[own].tolist()))
+        lineup = self.lineup(int(self._first_frames[own[0]]))
+        key = str(lineup.key(int(self.ids[own[0]])))
+        return Track(self.place, key, digest, self.is_local, sources, spared, *arrays)
 
 
 def largest_scale(matrices: Floats) -> Floats:

@@ -24,7 +24,7 @@ from ..sampling.probes import (
     Probe,
     TransformProbe,
 )
-from .instances import Instance, Instances, instances_of
+from .instances import Instances
 from .survey import Survey, Track
 
 
@@ -105,8 +105,9 @@ class Targets:
         for obj in scene.instancers if sampled_bodies else ():
             if obj in self._split or (self._may_split(obj) and instances.is_reached(obj)):
                 self._flag_simulation(obj)
-                for each in instances.candidates(self._survey(obj)):
-                    self._add((obj, None, each.track.key), self._instance(obj, each, True))
+                survey = self._survey(obj)
+                for track in survey.tracks(instances.candidates(survey)):
+                    self._add((obj, None, track.key), self._instance(obj, track, True))
 
     def copy(self) -> "Targets":
         """For adding to."""
@@ -116,11 +117,11 @@ class Targets:
 
     def of_instance(self, obj: Object, key: str) -> int | None:
         """None if the object has no such instance."""
-        if (thing := self._survey(obj).find(key)) is None:
+        if (thing := self._instances.find(survey := self._survey(obj), key)) is None:
             return None
-        (each,) = instances_of(self._survey(obj), [thing])
-        if (place := (obj, None, each.track.key)) not in self._index:
-            self._add(place, self._instance(obj, each, False))
+        (track,) = survey.tracks([thing])
+        if (place := (obj, None, track.key)) not in self._index:
+            self._add(place, self._instance(obj, track, False))
         return self._index[place]
 
     def of_object(self, obj: Object, bone: str = "") -> int:
@@ -157,10 +158,10 @@ class Targets:
     def _survey(self, obj: Object) -> Survey:
         return self._instances.survey(obj, self._split.get(obj), self._anatomy)
 
-    def _instance(self, obj: Object, instance: Instance, is_tagged: bool) -> Target:
-        sources = filter(None, (each.obj for each in instance.sources))
-        target = Target(obj, (obj, *sources), track=instance.track)
-        if not (is_tagged and (tag := instance.sources[0].tag)):
+    def _instance(self, obj: Object, track: Track, is_tagged: bool) -> Target:
+        sources = filter(None, (each.obj for each in track.sources))
+        target = Target(obj, (obj, *sources), track=track)
+        if not (is_tagged and (tag := track.sources[0].tag)):
             return target
         return self._with_tag(target, tag, (), (self._scene_index.switched_off(obj),))
 

@@ -149,6 +149,18 @@ def test_a_driven_alpha_is_followed(armature, thing):
     assert_seen_only_once_shown(armature)
 
 
+@pytest.mark.parametrize("faded", ["thing", "instance", "wall"])
+def test_an_alpha_that_is_driven_by_the_scenes_frame_is_followed(faded, armature, thing):
+    obj = wall() if faded == "wall" else thing
+    if faded == "instance":
+        placed(kit(thing))
+    driver = shader(obj).inputs["Alpha"].driver_add("default_value").driver
+    driver.expression = f"var {'<' if faded == 'wall' else '>='} {SHOWN}"
+    target = driver.variables.new().targets[0]
+    target.id_type, target.id, target.data_path = "SCENE", scene(), "frame_current"
+    assert_seen_only_once_shown(armature)
+
+
 def test_an_object_colour_that_the_material_does_not_use_hides_nothing(armature, thing):
     thing.color[3] = 0
     assert seen(armature) == ["Ball"]

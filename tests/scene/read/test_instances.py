@@ -188,6 +188,90 @@ def test_a_look_at_an_instance_survives_keeping_editing_and_reopening(tmp_path):
     assert "no longer has its instance" in api.problems()[0].message
 
 
+def kept_on(armature, place, frame):
+    """Keep the one look that is at this place, and return a frame late in that look."""
+    (answer,) = [e for e in answers(armature, frame) if (Vector(e.point) - place).length < 0.05]
+    look = next(each for each in api.looks(armature) if each.instance == answer.instance)
+    api.keep(armature, look.start, look.end)
+    return look.end - 2
+
+
+def set_points(obj, places):
+    obj.data.clear_geometry()
+    obj.data.from_pydata(places, [], [])
+    obj.data.update()
+
+
+LEFT, MIDDLE, RIGHT = PLACES
+RAISED = MIDDLE + Vector((0, 0, 0.6))
+
+
+@pytest.mark.parametrize("kind", ["object", "vertices"])
+@pytest.mark.parametrize(
+    ("places", "expected"),
+    [
+        ([MIDDLE, RIGHT], MIDDLE),
+        ([around(-10), *PLACES], MIDDLE),
+        ([LEFT, RAISED, RIGHT], RAISED),
+        ([each + RAISED - MIDDLE for each in PLACES], RAISED),
+        ([LEFT, RIGHT], None),
+        ([LEFT, RIGHT, around(-10)], None),
+    ],
+    ids=["another goes", "one comes", "it moves", "all move", "it goes", "it goes and one comes"],
+)
+def test_a_kept_look_stays_with_its_instance_or_is_flagged(kind, places, expected):
+    armature, source = watcher(130), apple()
+    api.add_perceivable(obj := scatter(kind, source, PLACES))
+    frame = kept_on(armature, MIDDLE, 1)
+    set_points(obj, places)
+    obj.location.z += 0.2
+    if expected:
+        assert not api.problems()
+        assert misses(Sight.of(armature, "eye.L"), expected + obj.location, [frame])[0] < 2.5
+    else:
+        assert "no longer has its instance" in api.problems()[0].message
+
+
+def test_a_kept_look_stays_with_its_member_of_a_collection_that_changes():
+    armature = watcher(130)
+    things = [ball(place, f"Apple {at}") for at, place in enumerate(PLACES)]
+    api.add_perceivable(placed(collection := kit(*things)))
+    frame, eye = kept_on(armature, MIDDLE, 1), Sight.of(armature, "eye.L")
+    things[1].name = "Renamed"
+    api.refresh()
+    assert misses(eye, MIDDLE, [frame])[0] < 2.5
+    things[1].name = "Apple 1"
+    collection.objects.unlink(things[0])
+    assert misses(eye, MIDDLE, [frame])[0] < 2.5
+    assert not api.problems()
+
+
+def test_a_kept_look_finds_a_moving_instance_after_the_take_has_been_cut():
+    def rising(nodes, geometry):
+        lift = nodes.add("ShaderNodeCombineXYZ", {2: nodes.frame("MULTIPLY", 0.0003)})[0]
+        return nodes.add("TranslateInstances", {0: geometry, 2: lift, 3: False})[0]
+
+    armature = watcher(130)
+    api.add_perceivable(obj := scatter("object", apple(), PLACES, rising))
+    frame = kept_on(armature, RIGHT, 1)
+    scene().frame_start = 8
+    api.fit_take(scene())
+    set_points(obj, [RIGHT, LEFT])
+    assert not api.problems()
+    assert misses(Sight.of(armature, "eye.L"), RIGHT, [frame])[0] < 2.5
+
+
+def test_a_kept_look_of_format_2_finds_its_instance_by_the_id_alone():
+    armature = watcher(130)
+    api.add_perceivable(scatter("object", apple(), PLACES))
+    frame = kept_on(armature, MIDDLE, 1)
+    (kept,) = armature.attention.kept_looks
+    kept.instance = kept.instance.partition(":")[0]
+    api.refresh()
+    assert not api.problems()
+    assert misses(Sight.of(armature, "eye.L"), MIDDLE, [frame])[0] < 2.5
+
+
 def test_a_large_scatter_gives_what_is_most_prominent_whatever_is_visited_or_cued(monkeypatch):
     monkeypatch.setattr(instances, "MOST_INSTANCES", 12)
     armature = watcher(96)

@@ -129,6 +129,49 @@ def test_a_rigid_body_is_followed_as_it_falls(baked):
     assert gap(cold(armature), shown) < 0.01
 
 
+def test_sampling_rigid_bodies_leaves_the_changes_that_are_not_keyed_yet():
+    armature, rock, prop = viewer(end=20), ball(around(30, 5, 4)), ball(around(-30), "Prop")
+    bpy.context.view_layer.objects.active = rock
+    bpy.ops.rigidbody.object_add()
+    prop.shape_key_add()
+    arm = armature.pose.bones["hand.L"]
+    arm["a.b"] = 0.0
+    changes = [
+        (prop, "location", (1, 2, 3)),
+        (prop, "hide_render", True),
+        (arm, "location", (0.5, 0, 0)),
+        (arm, '["a.b"]', 0.5),
+        (prop.shape_key_add(), "value", 0.25),
+        (prop.active_material.node_tree.nodes["Principled BSDF"].inputs[1], "default_value", 0.5),
+    ]
+    for holder, name, _ in changes:
+        holder.keyframe_insert(name, frame=1)
+    scene().frame_set(7)
+    for holder, name, value in changes:
+        setattr(holder, name, value)
+    api.add_perceivable(rock)
+    assert "Ball" in seen(armature)
+    assert scene().frame_current == 7
+    for holder, name, value in changes:
+        assert np.array_equal(holder.path_resolve(name), value), name
+    assert place_of(prop)[:] == (1, 2, 3)
+    scene().frame_set(8)
+    assert place_of(prop)[:] == pytest.approx(around(-30)[:])
+
+
+def test_a_shape_key_that_is_driven_by_the_scenes_frame_is_followed():
+    armature, thing = viewer("CLASSIC", 60), ball(around(-30))
+    thing.shape_key_add()
+    for point in (moved := thing.shape_key_add()).data:
+        point.co += around(30) - around(-30)
+    driver = moved.driver_add("value").driver
+    target, driver.expression = driver.variables.new().targets[0], "var / 20"
+    target.id_type, target.id, target.data_path = "SCENE", scene(), "frame_current"
+    api.add_perceivable(thing, never_tires=True)
+    seen(armature)
+    assert misses(Sight.of(armature), around(30), [55])[0] < 1
+
+
 @pytest.mark.parametrize("source", ["frame_current", '["slide"]', "context"])
 def test_a_driver_that_reads_the_scene_is_followed(source):
     armature, thing = viewer("CLASSIC"), ball(around(0))
