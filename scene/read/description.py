@@ -16,7 +16,7 @@ from .characters import Character
 from .frame_range import FrameRange
 from .index import SceneIndex
 from .sampling.probes import Probe, TransformProbe
-from .sight.occlusion import Blocker
+from .sight.blockers import Blocker
 from .things.targets import Target
 
 

@@ -42,6 +42,7 @@ class OpacityState(NamedTuple):
 
     state: tuple[Hashable, ...]  # It is only for comparing, and is empty for an opaque object.
     varies: bool
+    masked: tuple[int, ...]  # The session_uid of each material whose opacity an image decides.
 
 
 @dataclass
@@ -157,7 +158,9 @@ class SceneIndex:
                 if (is_keyed := "hide_render" in self._keyed(each)) or each.hide_render:
                     state.append((each.session_uid, is_keyed))
             state += [(_slots(obj), False)] if state else []
-            self._opacities[obj] = OpacityState(tuple(state), any(e is True for _, e in state))
+            varies = any(value is True for _, value in state)
+            masked = tuple(uid for uid, each in shaders.items() if each.mask)
+            self._opacities[obj] = OpacityState(tuple(state), varies, masked)
         return self._opacities[obj]
 
     def color(self, obj: Any) -> ColorProbe:
@@ -214,7 +217,7 @@ class SceneIndex:
 
     def switched_off(self, obj: Object) -> SwitchesProbe | float:
         """Whether it is hidden by its switches, by its collections or by its parent."""
-        names = ("hide_render",) if visibility.is_bare(obj) else visibility.SWITCHES
+        names = ("hide_render",) if visibility.has_no_surface(obj) else visibility.SWITCHES
         keyed = tuple(name for name in names if name in self._keyed(obj))
         if (
             obj not in self.in_rendered_collection
@@ -231,7 +234,7 @@ class SceneIndex:
         """Whether nothing of it is seen. Without `follow`, its geometry is taken to stay."""
         if (off := self.switched_off(obj)) == 1.0:
             return off
-        paint, varies = self.opacity(obj)
+        paint, varies, _ = self.opacity(obj)
         if obj.type == "LIGHT":
             if not (varies := any(compat.played_curves(obj.data))):
                 return off if surfaces.is_seen(obj) else 1.0
@@ -253,15 +256,32 @@ class SceneIndex:
             or (has_nodes and self.dependency_index.deforms(obj))
         )
 
-    def blocking(self, obj: Object, off: SwitchesProbe | float, thins: bool) -> AnimatedValue:
-        """`off`, and which faces block if not all of them do. With `thins`, faces come and go."""
-        paint, varies = self.opacity(obj)
-        if not (paint or thins):
+    def blocking(
+        self, obj: Object, off: AnimatedValue, thins: bool, followed: BoundsProbe | None
+    ) -> AnimatedValue:
+        """`off`, or a probe that also reads what of the object blocks, if that is not all of it.
+
+        With `thins`, its faces come and go. `followed` has its bounds if its shape is followed.
+        """
+        paint, varies, masked = self.opacity(obj)
+        if not (paint or masked or thins or followed):
             return off
         keyed = off.keyed if isinstance(off, SwitchesProbe) else ()
-        shape, varies = self.appearance(obj), varies or thins or bool(keyed)
-        sources, paint = self.source_objects(obj), paint + modifiers.rendered(obj)
-        return BlockingProbe(obj, shape, obj.session_uid, varies, "", keyed, paint, thins, sources)
+        return BlockingProbe(
+            *(
+                obj,
+                self.appearance(obj),
+                obj.session_uid,
+                bool(varies or thins or followed or keyed),
+            ),
+            path="",
+            keyed=keyed,
+            paint=(paint, masked, modifiers.rendered(obj)),
+            counts_faces=thins,
+            follows_shape=bool(followed),
+            with_instances=bool(followed and followed.with_instances),
+            sources=self.source_objects(obj),
+        )
 
     def _keyed(self, obj: Object) -> set[str]:
         if obj not in self._paths:
@@ -278,6 +298,6 @@ def _contents(layer: LayerCollection, in_render: bool) -> Iterator[Object]:
         if not (layer.exclude or (in_render and (layer.holdout or layer.indirect_only))):
             yield from layer.collection.objects
         elif not layer.exclude:
-            yield from (obj for obj in layer.collection.objects if visibility.is_bare(obj))
+            yield from (obj for obj in layer.collection.objects if visibility.has_no_surface(obj))
         for child in layer.children:
             yield from _contents(child, in_render)

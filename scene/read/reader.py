@@ -27,7 +27,7 @@ from .sampling.dependencies import DependencyIndex
 from .sampling.probes import TransformProbe
 from .sampling.readings import Readings
 from .sampling.temp_scene import SamplingSetup
-from .sight import occlusion
+from .sight import blockers
 from .things.instances import Instances
 from .things.targets import Target, Targets
 
@@ -64,7 +64,7 @@ class SceneReader:
         setup = partial(self._setup_of, self._index, working, broken)
         instances = Instances(self._index, self._range, list(bodies.values()), setup, self.readings)
         self._tagged = Targets(self._index, bodies, self.guesses, instances)
-        self._blockers = cache(partial(occlusion.blockers, self._index))
+        self._blockers = cache(partial(blockers.read, self._index, setup, self.readings))
         return self._with_notes(None)
 
     def revise(self, old: SceneDescription, moved: set[int]) -> SceneDescription | None:

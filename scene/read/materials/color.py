@@ -1,11 +1,12 @@
 """How vivid an object looks: the color term of salience."""
 
-import numpy as np
+from contextlib import ExitStack
+
 from bpy.types import ID, Light, Object
 
 from .... import compat
 from .shader_color import ShaderColor, term_of
-from .textures import SAMPLES, ImageCache
+from .textures import ImageCache
 
 
 def color_term(
@@ -13,22 +14,13 @@ def color_term(
 ) -> tuple[float, tuple[str, ...]]:
     """The color term of an evaluated object, and the names of images that could not be read.
 
-    Without `textures`, images and color attributes are ignored.
+    Without `textures`, images, procedural textures and color attributes are ignored.
     """
     if isinstance(obj.data, Light):
         return term_of(obj.data.color[:]), ()
-    paint = ShaderColor(obj, images, textures)
-    materials = [slot.material for slot in obj.material_slots] or [None]
-    if len(materials) == 1 or paint.surface is None:
-        terms = paint.terms(materials[0])
-    else:
-        slots = paint.surface.material_indices().clip(0, len(materials) - 1)
-        terms = np.empty(SAMPLES)
-        for slot in np.unique(slots):
-            np.copyto(terms, paint.terms(materials[slot]), where=slots == slot)
-    if paint.made_mesh:
-        obj.to_mesh_clear()
-    return float(terms.mean()) if isinstance(terms, np.ndarray) else terms, tuple(paint.unreadable)
+    with ExitStack() as cleanup:
+        paint = ShaderColor(obj, images if textures else None, cleanup)
+        return paint.term(), tuple(paint.unreadable)
 
 
 def color_is_animated(obj: Object) -> bool:

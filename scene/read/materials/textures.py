@@ -1,12 +1,15 @@
 """Color that varies over a surface: images and color attributes, read at scattered points."""
 
+from collections import Counter
 from functools import cached_property
-from typing import Any
+from typing import TypeAlias, cast
 
 import numpy as np
-from bpy.types import Image, Mesh
+from bpy.types import Image, Mesh, MeshUVLoopLayer, bpy_prop_collection
 from mathutils import Matrix
 from numpy.typing import NDArray
+
+Items: TypeAlias = "bpy_prop_collection"  # The vertices, faces or corners of a mesh.
 
 SAMPLES = 1024
 _THUMBNAIL_SIDE = 256
@@ -24,41 +27,44 @@ class ImageCache:
 
     def __init__(self) -> None:
         self._thumbnails: dict[int, NDArray | None] = {}
+        self.edits = Counter[int]()  # How often each image has been edited, by session_uid.
         self.trouble: dict[int, set[str]] = {}  # By object: the images that could not be read.
 
     def thumbnail(self, image: Image) -> NDArray | None:
-        """(rows, columns, 3) in linear RGB, or None for an image that cannot be read."""
-        original: Any = image.original
+        """(height, width, 4) in linear RGB and alpha, or None for an image that cannot be read."""
+        original = cast(Image, image.original)
         if original.session_uid not in self._thumbnails:
             self._thumbnails[original.session_uid] = _read_thumbnail(original)
         return self._thumbnails[original.session_uid]
 
     def forget(self, session_uid: int) -> None:
         self._thumbnails.pop(session_uid, None)
+        self.edits[session_uid] += 1
 
 
-def _read_thumbnail(image: Any) -> NDArray | None:
+def _read_thumbnail(image: Image) -> NDArray | None:
     was_loaded = image.has_data
     width, height = image.size
     if not width * height:
         return None
     pixels = np.empty((height, width, image.channels), np.float32)
-    image.pixels.foreach_get(pixels.ravel())
+    image.path_resolve("pixels").foreach_get(pixels.ravel())
     is_linear = image.is_float or image.colorspace_settings.is_data
     is_linear = is_linear or image.colorspace_settings.name.startswith("Linear")
     if not was_loaded:
         image.buffers_free()
     # One pixel from somewhere in each cell: an average would turn a fine, vivid pattern grey.
-    rows, columns = min(height, _THUMBNAIL_SIDE), min(width, _THUMBNAIL_SIDE)
-    jitter = scatter(rows * columns).reshape(rows, columns, 2)
-    y = (np.arange(rows)[:, None] + jitter[..., 0]) * height / rows
-    x = (np.arange(columns) + jitter[..., 1]) * width / columns
+    down, across = min(height, _THUMBNAIL_SIDE), min(width, _THUMBNAIL_SIDE)
+    jitter = scatter(down * across).reshape(down, across, 2)
+    y = (np.arange(down)[:, None] + jitter[..., 0]) * height / down
+    x = (np.arange(across) + jitter[..., 1]) * width / across
     picked = pixels[y.astype(int), x.astype(int)]
     rgb = picked[..., :3] if picked.shape[2] >= 3 else picked[..., [0, 0, 0]]
     rgb = np.nan_to_num(rgb).clip(0.0, 1e4)
     if not is_linear:
         rgb = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
-    return rgb.astype(np.float16)
+    alpha = picked[..., 3] if picked.shape[2] == 4 else np.ones(picked.shape[:2])
+    return np.dstack([rgb, np.nan_to_num(alpha).clip(0, 1)]).astype(np.float16)
 
 
 def look_up(thumbnail: NDArray, uv: NDArray, extension: str) -> NDArray:
@@ -80,7 +86,7 @@ class Surface:
     """SAMPLES points on a mesh that has faces, each standing for an equal share of its area."""
 
     def __init__(self, mesh: Mesh, matrix: Matrix) -> None:
-        self._mesh: Any = mesh
+        self._mesh = mesh
         count = len(mesh.loop_triangles)
         triangles = np.arange(count)
         if count > _READ_WHOLE:
@@ -99,8 +105,7 @@ class Surface:
 
     def uv(self, name: str = "") -> NDArray | None:
         """(SAMPLES, 2) from a UV map: by default, the one that renders."""
-        layers = self._mesh.uv_layers
-        layer = layers.get(name) or next((each for each in layers if each.active_render), None)
+        layer = uv_layer(self._mesh, name)
         return self._blend(_read(layer.uv, "vector", self._corners, 2)) if layer else None
 
     def colors(self, name: str) -> NDArray | None:
@@ -123,11 +128,22 @@ class Surface:
         return np.einsum("sc,scv->sv", weights, at_corners)
 
 
-def _read(items: Any, name: str, indices: NDArray, width: int, dtype: type = np.float32) -> NDArray:
-    """A property of the items at `indices`, along one more axis of `width`."""
-    if len(items) > _READ_WHOLE:
-        picked = [getattr(items[index], name) for index in indices.ravel().tolist()]
-        return np.array(picked, dtype).reshape(*indices.shape, width)
+def uv_layer(mesh: Mesh, name: str) -> MeshUVLoopLayer | None:
+    """The UV map of this name, or else the one that renders."""
+    layers = mesh.uv_layers
+    return layers.get(name) or next((each for each in layers if each.active_render), None)
+
+
+def read_all(items: Items, name: str, width: int, dtype: type = np.float32) -> NDArray:
+    """(items, width): a property of every item."""
     values = np.empty((len(items), width), dtype)
     items.foreach_get(name, values.ravel())
-    return values[indices]
+    return values
+
+
+def _read(items: Items, name: str, at: NDArray, width: int, dtype: type = np.float32) -> NDArray:
+    """A property of the items whose indices are in `at`, along one more axis of `width`."""
+    if len(items) <= _READ_WHOLE:
+        return read_all(items, name, width, dtype)[at]
+    picked = [getattr(items[index], name) for index in at.ravel().tolist()]
+    return np.array(picked, dtype).reshape(*at.shape, width)

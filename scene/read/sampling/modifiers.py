@@ -83,6 +83,12 @@ def may_remove_geometry(obj: Any) -> bool:
     )
 
 
+def may_simulate(obj: Object) -> bool:
+    """Whether it has particles or a simulation, other than cloth and soft bodies."""
+    kinds = {"PARTICLE_SYSTEM", "FLUID", "DYNAMIC_PAINT"}
+    return any(each.type in kinds or has_node(each, "Simulation") for each in obj.modifiers)
+
+
 def sources(obj: Any) -> Iterator[ID]:
     """What its instances are made of, and what else its nodes and particles read."""
     if obj.instance_type in {"VERTS", "FACES"}:

@@ -2,21 +2,23 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Generic, TypeVar
 
 import numpy as np
+from bpy.types import DepsgraphObjectInstance
 
 from ....engine.arrays import Floats, Ints
 
 LEVELS, UNUSED = 8, 2**31 - 1  # Of Blender's persistent ID, which has the innermost level first.
 _SPREAD = 6364136223846793005  # An odd number, to hash with.
 
+T = TypeVar("T")
 # From an instance to what is wanted of its object, or to None to leave it out.
-Measure = Callable[[Any], Any]
+Measure = Callable[[DepsgraphObjectInstance], T | None]
 
 
 @dataclass(frozen=True)
-class Pieces:
+class Pieces(Generic[T]):
     """Those of one instancer on one frame, in order of ID."""
 
     ids: Ints  # Each is the same on every frame.
@@ -24,7 +26,7 @@ class Pieces:
     matrices: Floats  # (N, 3, 4), to the world.
     kinds: Ints
     listed: Ints  # The place of each in Blender's list of instances.
-    measures: list[Any]  # By kind. The pieces of one kind share their object and its data.
+    measures: list[T]  # By kind. The pieces of one kind share their object and its data.
 
     def of_each(self, name: str) -> Any:
         return np.array([getattr(each, name) for each in self.measures])[self.kinds]

@@ -8,6 +8,7 @@ from typing import Any
 import bpy
 from bpy.types import ID, Object
 
+from ...properties import settings
 from ...rig.links import LAYER_NAME, driver_links, links, links_of
 from .dependencies import DependencyIndex
 from .probes import BonesProbe, ColorProbe, Probe, PropertyProbe, TransformProbe
@@ -52,6 +53,9 @@ def _is_part_of(armature: Object, owner: ID) -> bool:
 def with_sources(armature: Any, wanted: frozenset[str]) -> frozenset[str]:
     """These bones and all that have a say in them. "" is the object itself."""
     bones, sources = armature.pose.bones, defaultdict(list)
+    if not settings.is_character(armature):
+        # The edit filter does not ask what hangs from other rigs, so any of their bones may matter.
+        wanted |= {EVERY_BONE}
     animations = filter(None, (armature.animation_data, armature.data.animation_data))
     for curve in (each for animation in animations for each in animation.drivers):
         targets = (each for variable in curve.driver.variables for each in variable.targets)

@@ -1,23 +1,17 @@
 """What blocks sight. Bounds are tried first; a mesh is only read once a sight line meets them."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from bpy.types import Object
 
 from ....engine.arrays import Bools, Floats, Ints, clamp, length
 from ....engine.geometry import apply_matrix, matrix_inverse, transform
-from ...properties import settings
-from ..body import wearing
-from ..index import SceneIndex
-from ..sampling import modifiers
-from ..sampling.probes import AnimatedValue, BoundsProbe, PropertyProbe, TransformProbe
+from ..sampling.probes import PropertyProbe
 from ..sampling.samples import SampleCache
 from ..sampling.temp_scene import SamplingSetup
 from ..things.targets import Target
-from . import blocking_shapes, surfaces
+from . import blocking_shapes
+from .blockers import Blocker
 from .blocking_shapes import Shape
 from .visibility import BlockingProbe
 
@@ -27,55 +21,10 @@ RAY_LENGTH_FACTOR = 0.998  # A ray stops short, so that the wall does not hide t
 # Metres. Anything smaller with the eyes inside it is a head or a helmet.
 MAX_HEADGEAR_RADIUS = 1.8
 TESTS_AT_ONCE = 200_000
-MOST_SHAPES = 4  # That are held in memory for one blocker.
+MOST_SHAPES = 4  # This many shapes of one blocker are held in memory.
 
-# By a blocker's session_uid, and then by the blocker, its state and the frame that was read.
-Shapes = dict[int, dict[tuple[Any, ...], Shape]]
-
-
-@dataclass(frozen=True)
-class Blocker:
-    place: TransformProbe
-    bounds: BoundsProbe
-    hidden: AnimatedValue
-
-
-def blockers(scene_index: SceneIndex) -> list[Blocker]:
-    scene = scene_index.scene
-    stored = scene.is_property_set("attention") and settings.scene_settings(scene)
-    only = set(stored.blockers.all_objects) if stored and stored.blockers else None
-    found = []
-    for obj in scene_index.objects:
-        is_solid = obj.type in surfaces.HAVE_FACES or obj.instance_collection
-        if not is_solid or (only is not None and obj not in only) or _is_exempt(obj, scene_index):
-            continue
-        # A collection of blockers may hold stand-ins that do not render.
-        if (off := 0.0 if only else scene_index.switched_off(obj)) == 1.0:
-            continue
-        thins = modifiers.may_remove_geometry(obj) and scene_index.dependency_index.deforms(obj)
-        # Instances that come and go would block where they no longer are.
-        are_lasting = not (thins or any(e.settings.type != "HAIR" for e in obj.particle_systems))
-        bounds = scene_index.bounds(obj, thins, are_lasting)
-        found.append(Blocker(scene_index.place(obj), bounds, scene_index.blocking(obj, off, thins)))
-    return found
-
-
-def _is_exempt(obj: Object, scene_index: SceneIndex) -> bool:
-    if (stored := settings.stored_perceivable(obj)) and stored.see_through:
-        return True
-    if obj.material_slots and all(_is_fog(slot.material) for slot in obj.material_slots):
-        return True
-    # People see round one another, and so one more spectator changes nobody's gaze.
-    if any(wearing.on_characters(obj)):
-        return True
-    return obj in scene_index.armature_of_mesh and scene_index.dependency_index.deforms(obj)
-
-
-def _is_fog(material: Any) -> bool:
-    output = material and material.node_tree and material.node_tree.get_output_node("ALL")
-    return bool(
-        output and output.inputs["Volume"].is_linked and not output.inputs["Surface"].is_linked
-    )
+ShapeId = tuple[Blocker, bytes, int]  # With the checksum of its shape, and the frame that was read.
+Shapes = dict[int, dict[ShapeId, Shape]]  # The outer key is the blocker's session_uid.
 
 
 class Occlusion:
@@ -167,12 +116,10 @@ class Occlusion:
         inverses = matrix_inverse(matrices)
         origins = apply_matrix(inverses, starts[rows] - matrices[:, :3, 3])
         rays = apply_matrix(inverses, rays[rows])
-        walls = (self._bounds[index, columns] - origins[:, None]) / (rays + 1e-30)[:, None]
-        enter, leave = walls.min(axis=1).max(axis=1), walls.max(axis=1).min(axis=1)
-        met = (enter <= leave + 1e-9) & (enter < 1) & (leave > 0) & rays.any(axis=1)
-        met &= (enter > 0) | (
-            self._radii_squared[index, columns] > (MAX_HEADGEAR_RADIUS * metres[rows]) ** 2
-        )
+        low, high = self._bounds[index, columns].swapaxes(0, 1)
+        met, is_outside = blocking_shapes.meets(origins, rays, low, high)
+        is_large = self._radii_squared[index, columns] > (MAX_HEADGEAR_RADIUS * metres[rows]) ** 2
+        met &= rays.any(axis=1) & (is_outside | is_large)
         shapes = self._shapes_on(self._frames.start + index, set(columns[met].tolist()))
         casts = (each[met].tolist() for each in (columns, rows, targets[rows], origins, rays))
         for column, row, target, origin, ray in zip(*casts, strict=True):
@@ -183,26 +130,26 @@ class Occlusion:
         return hits
 
     def _shapes_on(self, frame: int, columns: set[int]) -> dict[int, Shape]:
-        """Each is read on the first frame that has the same faces blocking."""
-        keys, unread = {}, {}
+        """The shapes of these blockers. Each is read on the first frame that has that shape."""
+        keys: dict[int, ShapeId] = {}
+        unread: dict[int, list[ShapeId]] = {}
         for column in columns:
-            blocker, state, first = self._blockers[column], 0.0, 0
+            blocker, checksum, first = self._blockers[column], b"", 0
             if isinstance(blocker.hidden, BlockingProbe):
-                states = self._samples.rows(blocker.hidden, slice(frame + 1))[:, 1]
-                state, first = states[-1], int((states == states[-1]).argmax())
-            keys[column] = (blocker, state, first)
+                states = self._samples.rows(blocker.hidden, slice(frame + 1))[:, 1:]
+                checksum = states[-1].tobytes()
+                first = int((states == states[-1]).all(axis=1).argmax())
+            keys[column] = (blocker, checksum, first)
             if keys[column] not in self._shapes.setdefault(blocker.place.uid, {}):
                 unread.setdefault(first, []).append(keys[column])
         for first, due in unread.items():
-            wanted = [(each.place.obj, each.bounds.with_instances) for each, *_ in due]
-            probes = (each.hidden for each, *_ in due if isinstance(each.hidden, BlockingProbe))
-            whole = any(each.varies and each.dependencies.needs_scene for each in probes)
-            read = blocking_shapes.read(self._setup(), wanted, self._samples.start + first, whole)
-            for key in due:
-                known = self._shapes[uid := key[0].place.uid]
+            wanted, on = [key[0] for key in due], self._samples.start + first
+            read = blocking_shapes.read(self._setup(), wanted, on, self._samples.images)
+            for key, shape in zip(due, read, strict=True):
+                known = self._shapes[key[0].place.uid]
                 if len(known) >= MOST_SHAPES:
                     del known[next(iter(known))]
-                known[key] = read[uid]
+                known[key] = shape
         return {column: self._shapes[key[0].place.uid][key] for column, key in keys.items()}
 
 

@@ -227,6 +227,29 @@ def test_colour_attributes_count(kind, domain):
     assert term(obj, textures=False) == near(0)
 
 
+@pytest.mark.parametrize("kind", ["TexChecker", "TexBrick", "ValToRGB"])
+def test_a_procedural_pattern_counts_by_its_own_colours(kind):
+    material = plain("Patterned", GREY)
+    pattern = color_from(material, f"ShaderNode{kind}")
+    if kind == "ValToRGB":
+        node(material.node_tree, "TexNoise", pattern.inputs[0])
+        for each in pattern.color_ramp.elements:
+            each.color = (*RED, 1)
+        pattern.color_ramp.elements[0].color = (*BLACK, 1)
+        pattern.color_ramp.elements[1].position = 0.1  # Noise is hardly ever as low as that.
+    else:
+        pattern.inputs[1].default_value = pattern.inputs[2].default_value = (*RED, 1)
+    assert term(poster(material)) == near(1)
+    assert term(bpy.context.object, textures=False) == near(0.25)
+
+
+def test_a_checker_of_red_and_cyan_stays_vivid():
+    material = plain("Chequered", GREY)
+    checker = color_from(material, "ShaderNodeTexChecker")
+    checker.inputs[1].default_value, checker.inputs[2].default_value = (*RED, 1), (*CYAN, 1)
+    assert term(poster(material)) == near(1)
+
+
 @pytest.mark.parametrize("content", [None, b"not a picture"])
 def test_an_unreadable_image_is_named_and_the_materials_colour_used(tmp_path, content):
     path = tmp_path / "lost.png"

@@ -10,6 +10,7 @@ from measure import (
     ball,
     box,
     cold,
+    empty,
     gap,
     interpolate,
     key,
@@ -21,6 +22,7 @@ from measure import (
     story,
 )
 from visual_attention import api
+from visual_attention.scene.read.sight import blockers
 
 SHOWN = 30  # The first frame on which a thing is there.
 
@@ -262,6 +264,95 @@ def test_a_pane_that_is_one_slot_of_a_wall_is_seen_through_and_the_rest_is_not(i
         front.data.polygons.foreach_set("material_index", [face == 0, face == 1])
         front.data.update()
         assert set(seen(armature)) == {expected}
+
+
+def door(means):
+    """A wall that its own geometry takes out of the way, by the frame SHOWN."""
+    obj = wall()
+    if means == "shape key":
+        obj.shape_key_add()
+        for point in (moved := obj.shape_key_add()).data:
+            point.co.z += 9
+        switch(moved, "value", 0, 1)
+        return obj, None
+    if means == "hook":
+        bpy.context.view_layer.update()
+        hook = obj.modifiers.new("Hook", "HOOK")
+        hook.object = empty((0, 0, 0))
+        hook.vertex_indices_set(range(len(obj.data.vertices)))
+        switch(hook.object, "location", (0, 0, 0), (0, 0, 9))
+        return obj, None
+    bpy.ops.object.armature_add()
+    rig = obj.modifiers.new("Armature", "ARMATURE").object = bpy.context.object
+    obj.vertex_groups.new(name="Bone").add(range(len(obj.data.vertices)), 1, "REPLACE")
+    switch(rig.pose.bones[0], "location", (0, 0, 0), (0, 9, 0))
+    if means == "instanced rig":
+        placed(kit(obj, rig))
+    return obj, rig
+
+
+@pytest.mark.parametrize("means", ["shape key", "hook", "rig", "instanced rig"])
+def test_a_door_that_is_deformed_blocks_sight_until_it_opens(means, armature, thing):
+    door(means)
+    assert_seen_only_once_shown(armature)
+
+
+def test_a_change_to_a_doors_keys_is_taken_in(armature, thing):
+    _, rig = door("rig")
+    assert seen(armature) == ["Ball"]
+    key(rig.pose.bones[0], "location", f30=(0, 0, 0))
+    rig.update_tag()
+    assert not seen(armature)
+
+
+def test_an_extra_who_moves_blocks_nobodys_sight(armature, thing):
+    _, rig = door("rig")
+    rig.data.bones[0].name = "Head"
+    assert story(armature)[0][:2] == ("Ball", 1)
+
+
+def test_a_heavy_blocker_is_not_evaluated_on_every_frame(armature, thing):
+    obj, _ = door("shape key")
+    obj.modifiers.new("Array", "ARRAY").count = blockers.MOST_FOLLOWED // 8 + 1
+    assert not seen(armature)
+
+
+def cut_out(alphas, output="Alpha"):
+    """A sheet across the whole view, whose two halves, from -X to +X, have these alphas."""
+    sheet = points([(x, -1.5, z) for x in (-4, 4) for z in (0, 4)], "Sheet", [(0, 1, 3, 2)])
+    sheet.data.materials.append(box((0, 9, 0), (1, 1, 1)).active_material)
+    sheet.data.uv_layers.new().uv.foreach_set("vector", (0, 0, 0, 1, 1, 1, 1, 0))
+    node = add(sheet, "TexImage", shader(sheet).inputs["Alpha"], output)
+    node.image = bpy.data.images.new("Leaf", 2, 1, alpha=True)
+    node.image.pixels = [each for alpha in alphas for each in [alpha] * 4]
+    return sheet, node
+
+
+@pytest.mark.parametrize("way", ["Alpha", "Color", "instanced"])
+def test_sight_passes_where_an_image_cuts_a_face_away_and_only_there(way, thing):
+    armature = skeleton(end=100)
+    api.add_perceivable(ball(around(-30), "Other"))
+    sheet, node = cut_out((1, 0), "Color" if way == "Color" else "Alpha")
+    if way == "instanced":
+        placed(kit(sheet))
+    assert set(seen(armature)) == {"Ball"}
+    mapping = add(sheet, "Mapping", node.inputs[0])
+    add(sheet, "UVMap", mapping.inputs[0])
+    mapping.inputs["Location"].default_value.x = 0.5
+    assert set(seen(armature)) == {"Other"}
+    node.image.pixels = [1] * 8
+    node.image.update_tag()
+    assert not seen(armature)
+
+
+def test_a_face_behind_a_hole_in_the_same_mesh_still_blocks(armature, thing):
+    sheet, _ = cut_out((1, 0))
+    array = sheet.modifiers.new("Array", "ARRAY")
+    array.use_relative_offset, array.use_constant_offset = False, True
+    array.constant_offset_displace = (0, -0.2, 0)
+    assert seen(armature) == ["Ball"]
+    array.offset_u = 0.5
+    assert not seen(armature)
 
 
 def test_a_small_thing_that_is_not_scaled_away_is_seen(armature):
