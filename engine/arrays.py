@@ -1,6 +1,7 @@
 """Array types, and the few signal tools that the engine needs.
 
-Shapes are written with F frames, K ticks, C characters and T targets. Time is the first axis.
+Shapes are written with F frames, K ticks (steps of attention), C characters and T targets. Time is
+the first axis. A character's index along the C axis is its row.
 """
 
 from itertools import pairwise
@@ -9,21 +10,23 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[Any]  # Stubs lose track of the kind of float through most arithmetic.
-Ints = NDArray[np.integer[Any]]
+Floats = NDArray[Any]  # NumPy's stubs lose track of the kind of float through most arithmetic.
+Ints = NDArray[np.integer]
 Bools = NDArray[np.bool_]
+Rows = Ints | slice | int  # Picks characters out of an array.
+Frames = Ints | slice | int  # Picks frames or ticks out of an array.
 
 TINY = 1e-12
 
-# A tick works on small arrays, where NumPy's own `flatnonzero`, `any`, `norm` and `clip` spend
-# most of their time on preliminaries.
+# These four stand in for NumPy's `flatnonzero`, `any`, `norm` and `clip`, whose overhead is most
+# of their time on the small arrays of a tick.
 
 
 def where(flags: Bools) -> Ints:
     return flags.nonzero()[0]
 
 
-def some(flags: NDArray[Any]) -> bool:
+def some(flags: Bools) -> bool:
     return np.count_nonzero(flags) > 0
 
 
@@ -44,7 +47,7 @@ def clamp(values: Floats, low: Floats | float, high: Floats | float) -> Floats:
 
 
 def ease(share: Floats) -> Floats:
-    """From 0 to 1 as `share` goes from 0 to 1, level at both ends."""
+    """Goes from 0 to 1 as `share` does, easing in and out."""
     share = clamp(share, 0.0, 1.0)
     return share * share * (3 - 2 * share)
 
@@ -53,19 +56,19 @@ def mix(start: Floats | float, end: Floats | float, share: Floats) -> Floats:
     return start + (end - start) * share
 
 
-def shifted(signal: NDArray[Any], frames: int) -> NDArray[Any]:
-    """The signal `frames` later, holding its ends."""
+def shifted(signal: NDArray, frames: int) -> NDArray:
+    """On each frame, the value from `frames` later. Past either end, the end's value is held."""
     return signal.take(np.arange(frames, len(signal) + frames), axis=0, mode="clip")
 
 
-def runs(signal: NDArray[Any]) -> list[tuple[int, int]]:
+def runs(signal: NDArray) -> list[tuple[int, int]]:
     """The start and stop of each stretch over which the signal stays the same."""
     differs = (signal[1:] != signal[:-1]).reshape(len(signal) - 1, signal[0].size).any(axis=1)
     return list(pairwise([0, *(np.flatnonzero(differs) + 1).tolist(), len(signal)]))
 
 
 def sample(signal: Floats, frames: Floats) -> Floats:
-    """The signal between its frames, holding its ends."""
+    """The signal interpolated at fractional frames. Past either end, the end's value is held."""
     frames = clamp(frames, 0, len(signal) - 1)
     before = frames.astype(int)
     share = (frames - before).reshape(-1, *[1] * (signal.ndim - 1))
@@ -73,7 +76,7 @@ def sample(signal: Floats, frames: Floats) -> Floats:
 
 
 def smooth(signal: Floats, reach: float) -> Floats:
-    """A triangular average over `reach` frames each way. It has no lag, and no longer memory."""
+    """A triangular average over `reach` frames each way. Being centred, it adds no lag."""
     pad = int(reach) + 2
     start = signal[:1]
     padded = signal.take(np.arange(-pad, len(signal) + pad), axis=0, mode="clip") - start

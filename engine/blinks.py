@@ -8,14 +8,14 @@ from .looks import Blink
 from .settings import integral
 
 LARGE_SHIFT = np.radians(20)
-EARLY = 1.5  # A large shift of the gaze brings a blink forward by up to these seconds.
+EARLY = 1.5  # A large shift of the gaze brings a blink forward by up to this many seconds.
 TALKING = 7 / 17  # The blinks that talking adds, as a share of those at rest.
-AT_A_PAUSE = 0.3 / 17  # The chance of one more at a pause in speech, for each blink a minute.
-IN_A_RUN = 4
-DOUBLE = 0.38  # The fewest seconds from one blink to the next.
-PARTIAL, PARTIAL_AMOUNT = 0.2, (0.5, 0.85)  # The share of blinks that do not shut.
-DURATION = (0.23, 0.36)
-CLOSING, SHUT = 0.26, 0.11  # Shares of a blink's time. The lids open in the rest.
+AT_A_PAUSE = 0.3 / 17  # Times the blinks a minute, this is the chance of one at a pause in speech.
+GROUP = 4  # Blinks are scattered at random within the time that this many take on average.
+SHORTEST_GAP = 0.38  # The fewest seconds from one blink to the next.
+PARTIAL, PARTIAL_AMOUNT = 0.2, (0.5, 0.85)  # This share of blinks close only this far.
+DURATION = (0.23, 0.36)  # Seconds.
+CLOSING, SHUT = 0.26, 0.11  # The shares of a blink's time spent closing and shut. Then it opens.
 
 
 def closing_frames(duration: float, fps: float) -> int:
@@ -25,7 +25,7 @@ def closing_frames(duration: float, fps: float) -> int:
 def automatic(
     seeds: Ints, rate: Floats, shift: Floats, speaking: Bools, pauses: Bools, fps: float
 ) -> list[Blink]:
-    """For one character, from the first frame. `rate` is a setting; the others have shape (F,)."""
+    """One character's blinks. `rate` is a setting, and the other arrays have shape (F,)."""
     onsets = np.zeros(len(seeds), bool)
     for seed in np.unique(seeds)[:, None] if rate.any() else ():
         own = seeds == seed
@@ -37,8 +37,8 @@ def automatic(
             found[at] |= noise.draw(seed, "pause", _slots(at, fps)) < per_minute * AT_A_PAUSE
         onsets |= found & own
     frames = np.flatnonzero(onsets)
-    # One that would overlap the one before comes just after it, and a third is left out.
-    gap = round(DOUBLE * fps)
+    # A blink that would overlap the one before is put just after it, and a third is left out.
+    gap = round(SHORTEST_GAP * fps)
     is_close = np.diff(frames, prepend=-np.inf) < gap
     before = np.append(0, frames[:-1])
     is_kept = ~(is_close & np.append(False, is_close[:-1]))
@@ -54,7 +54,7 @@ def _slots(frames: Ints, fps: float) -> Ints:
 def _blinks(frames: Ints, seeds: Ints, fps: float) -> list[Blink]:
     depth, pace = (noise.draw(seeds, each, _slots(frames, fps)) for each in ("depth", "blink pace"))
     amounts = np.where(depth < PARTIAL, mix(*PARTIAL_AMOUNT, depth / PARTIAL), 1)
-    # In single precision, as Blender stores them, so that keeping a blink changes nothing.
+    # Blender stores single precision, so rounding now means that keeping a blink changes nothing.
     amounts, durations = (e.astype(np.float32).tolist() for e in (amounts, mix(*DURATION, pace**2)))
     return [
         Blink(frame + closing_frames(duration, fps), amount, duration)
@@ -62,17 +62,17 @@ def _blinks(frames: Ints, seeds: Ints, fps: float) -> list[Blink]:
     ]
 
 
-def _onsets(seed: Ints, purpose: str, per_minute: Floats, invited: Bools, fps: float) -> Bools:
-    """Each at a moment drawn by chance, or sooner if it is invited.
+def _onsets(seed: Ints, purpose: str, per_minute: Floats, triggers: Bools, fps: float) -> Bools:
+    """The frames on which blinks begin: at random moments, or at a trigger shortly before.
 
-    A few fall anywhere in the time for that many, so gaps have a long tail, and the rate holds.
+    Scattering them in groups gives some long gaps, as people have, and still keeps to the rate.
     """
-    rate = (per_minute[: len(invited)] if per_minute.ndim == 2 else per_minute) / 60
-    head_start = IN_A_RUN * noise.draw(seed, purpose + " phase")
-    phase = (integral(rate, len(invited), fps) + head_start)[:, 0]
-    numbers = np.arange((int(phase.max()) // IN_A_RUN + 2) * IN_A_RUN)
-    due = np.sort((numbers // IN_A_RUN + noise.draw(seed, purpose, numbers)) * IN_A_RUN)
+    rate = (per_minute[: len(triggers)] if per_minute.ndim == 2 else per_minute) / 60
+    head_start = GROUP * noise.draw(seed, purpose + " phase")
+    phase = (integral(rate, len(triggers), fps) + head_start)[:, 0]
+    numbers = np.arange((int(phase.max()) // GROUP + 2) * GROUP)
+    due = np.sort((numbers // GROUP + noise.draw(seed, purpose, numbers)) * GROUP)
     count = due.searchsorted(phase, "right")
-    count += invited & (due[count] - phase < EARLY * rate[..., 0])
+    count += triggers & (due[count] - phase < EARLY * rate[..., 0])
     count = np.maximum.accumulate(count)
     return count != shifted(count, -1)

@@ -1,27 +1,27 @@
 """What the animator's own motion means for the gaze: straight ahead, the path, the nods."""
 
 from dataclasses import dataclass, fields
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from . import noise
-from .arrays import Bools, Floats, Ints, ease, length, sample, shifted, smooth, unit
+from .arrays import Bools, Floats, Ints, Rows, ease, length, sample, shifted, smooth, unit
 from .cuts import without_cuts
 from .geometry import affine_product, angles_of, apply_matrix, matrix_inverse
 from .inputs import SceneFrames
 
-STEADY = 0.7  # Seconds each way over which sway averages out,
-STRIDE = 0.4  # and the bobbing of a walk.
+STEADY = 0.7  # The body's sway is averaged out over this many seconds each way.
+STRIDE = 0.4  # The bobbing of a walk is averaged out over this many seconds each way.
 MOST_NOD = np.radians(25)
 WALKING_SPEED = 0.3  # Metres a second.
-PRESENT_TRAVEL = (-0.3, 0.7)  # Seconds from now, over which the speed is taken.
-COMING_TRAVEL = (0.35, 0.85)  # The head looks where the body will be going then.
+PRESENT_TRAVEL = (-0.3, 0.7)  # The present speed is measured between these seconds from now.
+COMING_TRAVEL = (0.35, 0.85)  # The head looks the way that the body goes between these seconds.
 PATH_DIP = np.radians(5)
-BACKWARD = np.radians(110)  # Travel further round than this is not a walk to be watched.
-ASKEW = np.radians(50)  # Nor is travel this far from the way that the body faces as it goes.
+BACKWARD = np.radians(110)  # A walker does not watch a path that is further round than this.
+SIDESTEP = np.radians(50)  # Travel this far from the way that the body faces is not walking.
 GLANCING = 0.25  # The share of a walk in which the eyes may leave the path.
-SETTING_OFF = 0.5  # Seconds.
+SETTING_OFF = 0.5  # For the first seconds of a walk, the eyes stay on the path.
 SHARP_TURN = np.radians(25)
 STRAIN = np.radians(60)  # A walker lets go of what is further from the path than this.
 
@@ -31,10 +31,10 @@ class BodyMotion:
     """Angles in trunk space, of shape (F, C, 2)."""
 
     face: Floats  # Where the animator points the head.
-    pose: Floats  # The same, steadied on the trunk.
-    ahead: Floats  # The same, steadied in the world while the trunk sways under it.
-    nods: Floats  # The head's own nods and shakes.
-    path: Floats
+    pose: Floats  # `face`, smoothed in trunk space.
+    ahead: Floats  # `face`, smoothed in the world, so that it holds still while the trunk sways.
+    nods: Floats  # The nods and shakes that the animator has given the head.
+    path: Floats  # Where the body is about to go.
     walking: Bools  # (F, C)
 
     @classmethod
@@ -57,11 +57,11 @@ class BodyMotion:
         path = _path(trunk[..., 3], to_trunk, scene.fps)
         return cls(face, pose, ahead, MOST_NOD * np.tanh(nods / MOST_NOD), *path)
 
-    def only(self, rows: Any) -> Self:
+    def only(self, rows: Rows) -> Self:
         return type(self)(*(getattr(self, each.name)[:, rows] for each in fields(self)))
 
     def may_glance(self, scene: SceneFrames, times: Floats, seeds: Ints) -> Bools:
-        """(times, C): whether a walker can leave the path. Not in setting off or a sharp turn."""
+        """(times, C): whether a walker may look away from the path. Sharp turns forbid it."""
         under_way = self.walking[scene.frames_at(times - SETTING_OFF)]
         straight = np.abs(scene.at(self.path, times)[..., 0]) < SHARP_TURN
         return under_way & straight & noise.random_intervals(seeds, "glance", times, GLANCING)
@@ -72,10 +72,10 @@ def _path(place: Floats, to_trunk: Floats, fps: float) -> tuple[Floats, Bools]:
     frames = np.arange(len(place))
 
     def velocity(start: float, end: float) -> tuple[Floats, Bools]:
-        """Also whether the body goes the way that it faces then."""
+        """The velocity between these seconds from now, and whether it is a walk forward."""
         before, after = (sample(place, frames + time * fps) for time in (start, end))
         then = apply_matrix(shifted(to_trunk, round((start + end) / 2 * fps)), after - before)
-        is_forward = np.abs(np.arctan2(then[..., 1], then[..., 0])) < ASKEW
+        is_forward = np.abs(np.arctan2(then[..., 1], then[..., 0])) < SIDESTEP
         is_forward &= length(then) > WALKING_SPEED * (end - start)
         return apply_matrix(to_trunk, after - before) / (end - start), is_forward
 

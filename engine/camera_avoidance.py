@@ -1,7 +1,7 @@
-"""Keeping looks off the lens."""
+"""Keeping the gaze out of a cone around the camera, so that nobody looks into the lens."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
@@ -10,21 +10,20 @@ from .geometry import angles_of, separation, transform
 from .inputs import SceneFrames
 from .settings import Settings
 
-# The camera now and at these seconds ahead, so that the gaze has left before a cut arrives.
+# The camera is avoided at these seconds ahead too, so that the gaze has left before a cut comes.
 LEADS = (0.0, 0.4, 0.8, 1.2)
-MARGIN = np.radians(4)  # Room for darts and drift.
-CHEAT_MARGIN = np.radians(2)  # The same for a look at a face, which should miss it by little.
+MARGIN = np.radians(4)  # The cone is this much wider, to leave room for darts and drift.
+TARGET_MARGIN = np.radians(2)  # A look at a target in the cone has less, so that it misses little.
 UNDER = np.radians((0, -1))  # A face that crosses behind the camera is followed under the lens.
-# Places to escape to, in radii from the camera.
+# The directions that an idle gaze may escape to, as yaw and pitch from the camera in cone radii.
 ESCAPES = 1.25 * np.array([(1, 0), (-1, 0), (0.7, -0.7), (-0.7, -0.7), (0, -1), (2, 0), (-2, 0)])
-# What a radian costs in the choice among them, against one of turning.
-INSIDE_COST = 100
-OFF_CENTRE_COST = 0.5  # This keeps the choice within the neck's reach.
+INSIDE_COST = 100  # In choosing an escape, a radian inside the cone costs this many of turning.
+OFF_CENTRE_COST = 0.5  # A radian from straight ahead costs this, to stay within the neck's reach.
 
 
 @dataclass(frozen=True)
 class CameraZone:
-    """At K moments."""
+    """The cones that the characters keep out of, at K moments."""
 
     directions: Floats  # (K, C, leads, 3), in trunk space.
     angles: Floats  # (K, C, leads, 2)
@@ -44,7 +43,7 @@ class CameraZone:
         nearest = (unit(offsets) @ self.directions.swapaxes(-1, -2)).max(axis=-1)
         return (nearest > np.cos(self.radius)[..., None]) & (self.radius > 0)[..., None]
 
-    def catches(self, index: Any, gaze: Floats) -> Bools:
+    def catches(self, index: int | slice, gaze: Floats) -> Bools:
         """Whether each gaze is in the zone, at one moment or at a slice of them."""
         return separation(gaze[..., None, :], self.angles[index]).min(axis=-1) < self.radius[index]
 
@@ -61,7 +60,7 @@ class CameraZone:
         return options[np.arange(len(gaze)), np.where(inside[:, 0] > 0, cost.argmin(axis=1), 0)]
 
 
-def cheat(gaze: Floats, camera: Floats, radius: Floats) -> Floats:
+def push_out(gaze: Floats, camera: Floats, radius: Floats) -> Floats:
     """(..., 2): the gaze, moved out to `radius` from the camera on the side where it is."""
     level = np.stack([np.cos(camera[..., 1]), np.ones(camera.shape[:-1])], axis=-1)
     gap = (gaze - camera) * level
@@ -71,7 +70,7 @@ def cheat(gaze: Floats, camera: Floats, radius: Floats) -> Floats:
 
 
 def dodge(gaze: Floats, camera: Floats, radius: Floats) -> Floats:
-    """(F, 2): eyes that wait for the head on their way past the camera do so below or above it."""
+    """(F, 2): the gaze, moved below or above the camera where the eyes pause in passing it."""
     gap = gaze - camera
     needed = np.sqrt(np.maximum(radius**2 - gap[:, 0] ** 2, 0))
     side = np.where(gap[:, 1] > radius / 2, 1, -1)

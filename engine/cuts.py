@@ -1,18 +1,18 @@
-"""A body that is put elsewhere from one frame to the next, as for a cut, has not travelled."""
+"""Taking out jumps of the body from one frame to the next, as at a cut, which are not travel."""
 
 import numpy as np
 
 from .arrays import Floats, length, shifted, unit
 from .geometry import affine_product, transform
 
-JUMP = 0.3  # Metres in one frame, counting a turn by how far it takes a point at arm's length,
-SUDDEN = 4  # and this many times as far as on any frame
-NEARBY = 0.1  # within these seconds, so that animation on twos or threes is not taken for cuts.
-ARM = 0.8
+JUMP = 0.3  # A cut moves the body by more than this many metres in one frame.
+SUDDEN = 4  # It also moves it this many times as far as any frame nearby does.
+NEARBY = 0.1  # Seconds. This is long enough that animation on twos or threes has no cuts.
+ARM = 0.8  # A turn counts by how far it moves a point at this many metres.
 
 
 def without_cuts(trunk: Floats, units_per_metre: Floats, fps: float) -> Floats:
-    """(F, C, 3, 4): the trunks as if each went on from where it was. The same array if no cut."""
+    """(F, C, 3, 4): the trunks as if each carried on across its cuts; `trunk` itself if none."""
     moves, ahead = trunk[..., 3] - shifted(trunk[..., 3], -1), unit(trunk[..., 0])
     steps = length(moves) / units_per_metre + ARM * length(ahead - shifted(ahead, -1))
     if steps.max() <= JUMP:
@@ -33,5 +33,5 @@ def without_cuts(trunk: Floats, units_per_metre: Floats, fps: float) -> Floats:
 
 
 def _yaw(trunk: Floats) -> float:
-    """By the shoulders, which stay level when the body bows."""
+    """It is read from the line of the shoulders, which stays level when the body bows."""
     return np.arctan2(trunk[1, 1], trunk[0, 1])

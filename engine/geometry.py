@@ -9,10 +9,11 @@ import numpy as np
 from .arrays import TINY, Floats, length, unit
 
 HEIGHT = 1.75
+AHEAD, _, UP = np.eye(3)
 
 
 def _joined(*parts: Floats) -> Floats:
-    """As `np.stack` on the last axis, without its overhead. Long columns are quickest unbroken."""
+    """A quicker `np.stack` on the last axis. Long columns are laid out one after another."""
     joined = np.empty((*parts[0].shape, len(parts)), order="F" if parts[0].ndim == 1 else "C")
     for index, part in enumerate(parts):
         joined[..., index] = part
@@ -29,7 +30,7 @@ def transform(matrices: Floats, points: Floats) -> Floats:
 
 
 def affine_product(outer: Floats, inner: Floats) -> Floats:
-    """Of 3x4 matrices: `inner` is applied first."""
+    """The product of 3x4 matrices, in which `inner` is applied first."""
     product = outer[..., :3] @ inner
     product[..., 3] += outer[..., 3]
     return product
@@ -41,7 +42,7 @@ def affine_inverse(matrices: Floats) -> Floats:
 
 
 def cross(a: Floats, b: Floats) -> Floats:
-    """As `np.cross`, without its overhead."""
+    """A quicker `np.cross`."""
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
     return _joined(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
@@ -78,7 +79,7 @@ def angle_between(a: Floats, b: Floats) -> Floats:
 
 
 def separation(a: Floats, b: Floats) -> Floats:
-    """Nearly the angle between two pairs of yaw and pitch, and never much more."""
+    """A quick estimate of the angle between two pairs of yaw and pitch, never much too large."""
     gap = a - b
     gap[..., 0] *= np.cos(np.maximum(np.abs(a[..., 1]), np.abs(b[..., 1])))
     return length(gap) + TINY
@@ -121,7 +122,7 @@ def quat_rotate(quaternions: Floats, vectors: Floats) -> Floats:
 
 
 def quat_from_rotvec(rotvecs: Floats) -> Floats:
-    """A rotation vector is an axis as long as its angle, so it can be scaled."""
+    """A rotation vector is the axis times the angle, so a rotation can be scaled by scaling it."""
     angle = np.maximum(length(rotvecs), 1e-30)
     scale = np.sin(angle / 2) / angle
     return _joined(np.cos(angle / 2), *(rotvecs[..., i] * scale for i in range(3)))

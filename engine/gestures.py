@@ -6,10 +6,9 @@ moves none of them.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from . import noise
 from .arrays import Bools, Floats, Ints, length, mix, shifted, where
@@ -17,32 +16,32 @@ from .inputs import EngineInput
 from .looks import Blink
 from .overlays.viewpoint import Viewpoint
 
-PLACED, ANY_SEED = -2, -1
+PLACED, ANY_SEED = -2, -1  # In place of a seed: a placed gesture's beat, and one that always shows.
 BEAT = np.dtype(
     [
-        ("start", float),  # Seconds. It grows from here,
+        ("start", float),  # These four are in seconds. The beat is held from peak to release.
         ("peak", float),
-        ("release", float),  # is held until here,
+        ("release", float),
         ("end", float),
         ("size", float, 4),  # Yaw, pitch and roll, and the brows from 0 to 1.
-        ("seed", np.int64),  # It shows during the looks that have this, or is one of the two above.
+        ("seed", np.int64),  # The beat shows only during looks that have this seed.
     ]
 )
 Beats = NDArray[np.void]
 NO_BEATS: Beats = np.zeros(0, BEAT)
 
-RHYTHM, SKIPPED = 0.48, 0.22  # Without a sound: seconds between accents, and the share left out.
-FORESEEN = 3.0  # Speech that has no stress keyed within these seconds gets that rhythm.
-ACCENT = np.radians((1.6, 6.0))  # From the weakest to the strongest.
-RISE, FALL = (0.18, 0.28), (0.28, 0.55)  # Seconds.
+RHYTHM, SKIPPED = 0.48, 0.22  # Speech has an accent every so many seconds, less this share of them.
+STRESS_LOOKAHEAD = 3.0  # Stress that is keyed within this many seconds replaces that rhythm.
+ACCENT = np.radians((1.6, 6.0))  # The size of the weakest and of the strongest accent.
+RISE, FALL = (0.18, 0.28), (0.28, 0.55)  # The seconds that an accent takes to grow, and to fade.
 SIDEWAYS = 0.3  # The share of accents that are more a turn or a tilt than a dip.
-SWAY = np.radians((4.0, 2.4, 4.5))  # How far the head leans through a phrase,
-PHRASE = 1.1  # which lasts about these seconds.
-LISTENING_SWAY = 0.7
-EARSHOT = 6.0  # Metres within which a speaker is nodded to.
+SWAY = np.radians((4.0, 2.4, 4.5))  # The most yaw, pitch and roll of a speaker's lean in a phrase.
+PHRASE = 1.1  # A phrase lasts about this many seconds.
+LISTENING_SWAY = 0.7  # A listener leans by this share of what a speaker does.
+EARSHOT = 6.0  # A listener nods to a speaker within this many metres.
 NOD, NOD_CHANCE = np.radians((3.5, 7.0)), 0.75
-MURMUR = 3.0  # Seconds between the slight nods that go with unbroken speech.
-SURPRISE = (-0.08, 0.12, 0.7, 1.4)  # Seconds from the blink that a startling sound brings.
+SLIGHT_NOD_PERIOD = 3.0  # Seconds between a listener's slight nods during unbroken speech.
+SURPRISE = (-0.08, 0.12, 0.7, 1.4)  # The brows' four times, in seconds from a startled blink.
 
 DURATIONS = {"NOD": 0.8, "SHAKE": 1.1, "DOUBLE_TAKE": 2.2}
 # Each beat's four times as shares of the duration, then degrees of yaw, pitch and roll, and brows.
@@ -60,10 +59,10 @@ SHAPES = {
 
 @dataclass(frozen=True)
 class Gesture:
-    """One that was placed."""
+    """A gesture that the animator has placed."""
 
     kind: str
-    frame: int  # On which it begins.
+    frame: int  # Its first frame.
     amount: float
     duration: float
 
@@ -75,7 +74,7 @@ def beats(
     startles: Sequence[Blink],
     placed: Sequence[Gesture],
 ) -> Beats:
-    """`seeds` is that of the look on each frame."""
+    """All of one character's beats. `seeds` holds the seed of the look on each frame."""
     given = np.concatenate([NO_BEATS, *(_placed(each, view.fps) for each in placed)])
     parameters = inputs.parameters
     if not (
@@ -107,7 +106,9 @@ def _placed(gesture: Gesture, fps: float) -> Beats:
     return _beats(times.T, sizes.T, PLACED)
 
 
-def _beats(times: Any, sizes: Any, seed: int) -> Beats:
+def _beats(
+    times: Sequence[Floats] | Floats, sizes: Sequence[ArrayLike] | Floats, seed: int
+) -> Beats:
     found = np.zeros(len(times[0]), BEAT)
     found["start"], found["peak"], found["release"], found["end"] = times
     found["size"], found["seed"] = np.stack(np.broadcast_arrays(*sizes), axis=-1), seed
@@ -136,6 +137,8 @@ def _of_talk(inputs: EngineInput, view: Viewpoint, seeds: Ints) -> Iterator[Beat
 
 @dataclass(frozen=True)
 class _Chance:
+    """Random numbers for one seed, drawn by the time of a frame."""
+
     seed: int
     times: Floats
 
@@ -146,8 +149,8 @@ class _Chance:
     def signed(self, purpose: str, frames: Ints) -> Floats:
         return 2 * self.draw(purpose, frames) - 1
 
-    def manner(self, purpose: str) -> float:
-        """Some move more than others."""
+    def habit(self, purpose: str) -> float:
+        """A factor near 1 that is fixed for the seed, since some people move more than others."""
         return 1.3 ** float(noise.signed(np.array([self.seed]), purpose)[0])
 
     def events(self, purpose: str, period: float) -> Bools:
@@ -156,7 +159,7 @@ class _Chance:
 
 
 def _heard(inputs: EngineInput, view: Viewpoint) -> tuple[Bools, Bools]:
-    """(F,) each: when it is listening, and when the nearest voice has just stopped."""
+    """Two arrays (F,): when the character listens, and when the nearest voice has just stopped."""
     scene, others = view.scene, where(inputs.hears[view.row])
     others = others[scene.voices[:, others].any(axis=0)]
     if not (len(others) and inputs.parameters.constant["use_conversation"][view.row]):
@@ -170,19 +173,19 @@ def _heard(inputs: EngineInput, view: Viewpoint) -> tuple[Bools, Bools]:
 
 
 def _stresses(chance: _Chance, speaking: Bools, stress: Floats, fps: float) -> tuple[Ints, Floats]:
-    """The frame and the strength of each: as they are keyed, or else in a loose rhythm."""
+    """The frame and the strength of each accent: from keyed stress, or else in a loose rhythm."""
     every = np.arange(len(stress))
     peaks = (stress > shifted(stress, -1)) & (stress >= shifted(stress, 1))
     began = np.maximum.accumulate(np.where(speaking, 0, every))
     counts = np.cumsum(peaks)
-    is_keyed = shifted(counts, int(FORESEEN * fps)) > counts[began]
+    is_keyed = shifted(counts, int(STRESS_LOOKAHEAD * fps)) > counts[began]
     in_rhythm = chance.events("rhythm", RHYTHM) & (chance.draw("skipped", every) > SKIPPED)
     frames = where(peaks | (in_rhythm & speaking & ~is_keyed))
     return frames, np.where(peaks[frames], stress[frames], chance.draw("stress", frames) ** 1.6)
 
 
 def _accents(chance: _Chance, frames: Ints, strength: Floats) -> Iterator[Beats]:
-    peak, size = chance.times[frames], mix(ACCENT[0], ACCENT[1], strength) * chance.manner("beats")
+    peak, size = chance.times[frames], mix(ACCENT[0], ACCENT[1], strength) * chance.habit("beats")
     size *= mix(0.75, 1.2, chance.draw("accent size", frames))
     rise, fall = mix(*RISE, chance.draw("rise", frames)), mix(*FALL, chance.draw("fall", frames))
     is_sideways = chance.draw("sideways", frames) < SIDEWAYS
@@ -200,17 +203,17 @@ def _accents(chance: _Chance, frames: Ints, strength: Floats) -> Iterator[Beats]
 
 def _sways(chance: _Chance, amount: Floats) -> Beats:
     frames = where(chance.events("phrase", PHRASE) & (amount > 0))
-    start, size = chance.times[frames], amount[frames] * chance.manner("sways")
+    start, size = chance.times[frames], amount[frames] * chance.habit("sways")
     peak = start + mix(0.4, 0.8, chance.draw("sway rise", frames))
     turn = [most * size * chance.signed(f"sway {at}", frames) for at, most in enumerate(SWAY)]
     return _beats((start, peak, peak, start + 1.6), (*turn, 0), chance.seed)
 
 
 def _nods(chance: _Chance, listening: Bools, pauses: Bools) -> Iterator[Beats]:
-    """Each has up to three dips, which die away."""
-    frames = where(pauses | (listening & chance.events("murmur", MURMUR)))
+    """A listener's nods. Each has up to three dips, which die away."""
+    frames = where(pauses | (listening & chance.events("murmur", SLIGHT_NOD_PERIOD)))
     frames = frames[chance.draw("nods", frames) < NOD_CHANCE]
-    size = mix(NOD[0], NOD[1], chance.draw("nod size", frames)) * chance.manner("nodder")
+    size = mix(NOD[0], NOD[1], chance.draw("nod size", frames)) * chance.habit("nodder")
     size *= np.where(pauses[frames], 1, 0.4)
     half = mix(0.19, 0.26, chance.draw("nod pace", frames))
     first = chance.times[frames] + 0.2 * chance.draw("nod delay", frames) + half

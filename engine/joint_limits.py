@@ -1,24 +1,24 @@
 """How far the head and chest can turn."""
 
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from .arrays import Floats, Ints, clamp, ease
 from .settings import Settings
 
-CHEST_FROM, CHEST_MOST = np.radians(20), np.radians(30)
-CHEST_SHARE = 0.45
-CHEST_MOST_ASKED = np.radians(45)  # At a look's own chest share of 1.
-# Goals are angles from where the eyes are before they turn. They get this much room past the
+CHEST_FROM, CHEST_MOST = np.radians(20), np.radians(30)  # The chest joins in, and stops, at these.
+CHEST_SHARE = 0.45  # The chest takes this share of the yaw past `CHEST_FROM`.
+CHEST_MOST_ASKED = np.radians(45)  # The chest's limit when a look's style gives it a share of 1.
+# Goals are angles from where the eyes are before the head turns. They get this much room past the
 # limits, which are applied in full once it is known where the turn puts the eyes.
 PARALLAX = np.radians(3)
-BEHIND = np.radians(120)
-CROSSED_BEHIND = np.radians(160)  # A target this far round the other side changes shoulders.
-OVERHEAD = np.radians(30)
-PAST_POSE = np.radians(25)  # The head can go this far past the animator's pose, or half its limit.
-EYE_RANGE = np.array([1.0, 0.75])  # Of the eye limit: sideways, and up or down.
+BEHIND = np.radians(120)  # A target further round than this is looked at over a shoulder.
+CROSSED_BEHIND = np.radians(160)  # The head changes shoulders when it is this far round.
+OVERHEAD = np.radians(30)  # Yaw fades out within this angle of straight up or down.
+PAST_POSE = np.radians(25)  # The head may go this far past the animator's pose, or half its limit.
+EYE_RANGE = np.array([1.0, 0.75])  # The shares of the eye limit that hold for yaw and for pitch.
 
 
 @dataclass(frozen=True)
@@ -29,17 +29,14 @@ class Limits:
     high: Floats
 
     @classmethod
-    def of(cls, settings: Settings, pose: Floats, carried: Floats | float = 0.0) -> Self:
-        """They allow for the animator's `pose`, and for what of it is `carried` on top."""
+    def of(cls, settings: Settings, pose: Floats, kept: Floats | float = 0.0) -> Self:
+        """The limits widen to take in the animator's `pose`, and the part `kept` by Keep Pose."""
         yaw, down, up = settings.yaw_limit, settings.pitch_down_limit, settings.pitch_up_limit
         low, high = (np.stack(np.broadcast_arrays(yaw, pitch), axis=-1) for pitch in (down, up))
         return cls(
-            np.minimum(-low + np.minimum(carried, 0), pose - np.minimum(PAST_POSE, low / 2)),
-            np.maximum(high + np.maximum(carried, 0), pose + np.minimum(PAST_POSE, high / 2)),
+            np.minimum(-low + np.minimum(kept, 0), pose - np.minimum(PAST_POSE, low / 2)),
+            np.maximum(high + np.maximum(kept, 0), pose + np.minimum(PAST_POSE, high / 2)),
         )
-
-    def at(self, index: Any) -> Self:
-        return type(self)(self.low[index], self.high[index])
 
     def apply(self, angles: Floats, chest: Floats, room: float = 0.0) -> Floats:
         held = clamp(angles, self.low, self.high)
@@ -62,7 +59,7 @@ def chest_yaw(yaw: Floats, amount: Floats) -> Floats:
 
 
 def steady_overhead(angles: Floats) -> Floats:
-    """Straight overhead, yaw swings round at the slightest motion, and means nothing."""
+    """Fade out the yaw near straight up or down, where the slightest motion swings it round."""
     angles = angles.copy()
     angles[..., 0] *= ease((np.pi / 2 - np.abs(angles[..., 1])) / OVERHEAD)
     return angles

@@ -38,12 +38,12 @@ def event_count(seeds: Ints, purpose: str, times: Floats, period: float) -> Ints
 
 
 def random_intervals(seeds: Ints, purpose: str, times: Floats, share: Floats | float) -> Bools:
-    """(times, C): true in spells of uneven length and spacing that fill `share` of the time."""
+    """(times, C): true in intervals of uneven length and spacing that fill `share` of the time."""
     phase = times[:, None] / mix(3.6, 4.8, draw(seeds, purpose + " period")) + draw(seeds, purpose)
     slots = phase.astype(int)
-    spell = share + 0.1 * signed(seeds, purpose + " length", slots)
-    start = (1 - spell) * mix(0.2, 0.8, draw(seeds, purpose + " start", slots))
-    return (phase - slots >= start) & (phase - slots < start + spell)
+    span = share + 0.1 * signed(seeds, purpose + " length", slots)
+    start = (1 - span) * mix(0.2, 0.8, draw(seeds, purpose + " start", slots))
+    return (phase - slots >= start) & (phase - slots < start + span)
 
 
 def smooth_noise(seeds: Ints, purpose: str, times: Floats, period: float) -> Floats:

@@ -7,16 +7,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from enum import IntEnum
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 
 from . import noise
-from .arrays import Bools, Floats, Ints, ease, shifted
+from .arrays import Bools, Floats, Frames, Ints, Rows, ease, shifted
 
-BLEND_TIME = 0.5  # Seconds over which motion takes up a setting that changes at a stroke.
-# How many octaves each setting may be off at a Variation of 1. The names are also purposes of
-# `noise`, so renaming one changes every take.
+BLEND_TIME = 0.5  # Motion blends in a setting that jumps over this many seconds.
+# At a Variation of 1, each setting may be doubled or halved up to this many times. The names are
+# also hashed by `noise`, so renaming one changes every take.
 VARIED = {
     "object_speed": 0.5,
     "restlessness": 1.0,
@@ -54,13 +54,13 @@ class Settings:
     avoid_camera: Bools
     camera_angle: Floats
 
-    def at(self, frames: Any) -> Self:
-        """On some frames, or on one."""
-        return (
-            replace(self, **{n: v[frames] for n, v in self.keyed.items()}) if self.keyed else self
-        )
+    def at(self, frames: Frames) -> Self:
+        """The settings on some frames, or on one."""
+        if not self.keyed:
+            return self
+        return replace(self, **{name: values[frames] for name, values in self.keyed.items()})
 
-    def only(self, rows: Any) -> Self:
+    def only(self, rows: Rows) -> Self:
         return type(self)(**{name: values[..., rows] for name, values in self._all.items()})
 
     def pick(self, frames: Ints, rows: Ints) -> Self:
@@ -74,7 +74,7 @@ class Settings:
         return {name: values for name, values in self._all.items() if values.ndim == 2}
 
     @cached_property
-    def _all(self) -> dict[str, Any]:
+    def _all(self) -> dict[str, Floats]:
         return {each.name: getattr(self, each.name) for each in fields(self)}
 
 
@@ -96,11 +96,11 @@ class AttentionSettings(Settings):
     reaction_time: Floats
     restlessness: Floats
     sweep: Floats
-    volume: Floats  # The character's own, in trunk space.
+    volume: Floats  # The volume of the character's own body, in trunk space.
 
     @cached_property
     def half_view(self) -> Floats:
-        """(C, 1, 2), on one frame."""
+        """(C, 1, 2): half the field of view. The settings must be those of one frame."""
         return np.stack([self.fov_horizontal, self.fov_vertical], axis=1)[:, None] / 2
 
 
@@ -135,7 +135,7 @@ Kind = TypeVar("Kind", bound=Settings)
 
 
 def names_in(kind: type[Settings]) -> tuple[str, ...]:
-    """All that must be given for `kind` to be read."""
+    """The names that `CharacterParameters` must hold for settings of this kind to be read."""
     return ("variation", *(each.name for each in fields(kind)))
 
 
@@ -147,7 +147,7 @@ class CharacterParameters:
     keyed: Mapping[str, Mapping[int, Floats]]  # (F,), by character. These replace the constants.
 
     def attention(self, rows: Ints, frames: int) -> AttentionSettings:
-        """For this many frames from the start of the range."""
+        """Keyed settings cover this many frames from the start of the range."""
         return self._read(AttentionSettings, rows, frames)
 
     def reflexes(self, rows: Ints, frames: int) -> ReflexSettings:
@@ -181,7 +181,7 @@ class CharacterParameters:
 
 
 def _without_jumps(values: Floats, fps: float) -> Floats:
-    """Ease each step that stands alone, as a constant key's does, over the frames after it."""
+    """Spread each lone step, such as a constant key makes, over the frames after it."""
     steps = values - shifted(values, -1)
     around = np.maximum(np.abs(shifted(steps, -1)), np.abs(shifted(steps, 1)))
     jumps = steps * (np.abs(steps) > 4 * around)
@@ -192,7 +192,7 @@ def _without_jumps(values: Floats, fps: float) -> Floats:
 
 
 def integral(rate: Floats, frames: int, fps: float) -> Floats:
-    """(F, C): how many events a rate a second has brought by each frame.
+    """(F, C): how many events have happened by each frame, at `rate` events a second.
 
     Up to the first change of a keyed rate, this equals the constant rate's to the last bit.
     """

@@ -9,15 +9,15 @@ TYPICAL = np.radians(30)
 SMALLEST = np.radians(3)  # A smaller turn takes as long as this one.
 GROWTH = 0.42  # A turn's time goes with this power of its size.
 CLASSIC_TIME = 0.6  # Seconds for a typical turn to an object.
-HUMAN_TIME = 0.9  # The same with human timing, as far as the eye can tell.
-HUMAN_STRETCH = 1.8  # With all of its tail, a human turn lasts this many times as long.
+HUMAN_TIME = 0.9  # Seconds for the visible part of that turn, with human timing.
+HUMAN_STRETCH = 1.8  # With all of its slow tail, a human turn lasts this many times as long.
 TAIL = 2.2  # The slow part of a human turn lasts this many times as long as the brisk part.
-SLOW_SHARE = (0.18, 0.355)  # Of a human turn: for the smallest, and from `LARGE` up.
+SLOW_SHARE = (0.18, 0.355)  # The slow part covers this share of a tiny turn, and of a `LARGE` one.
 LARGE = 0.7  # Radians.
 SLOWEST = 3.5  # Seconds.
-# A turn's tail is cut short to be over in these seconds, so that a note cannot reach further.
+# A turn's tail is cut short to be over in this many seconds, so that a note cannot reach further.
 LONGEST = 2.3
-TURN_OVER = LONGEST + 0.25  # The same from the first frame of its look, with all delays.
+TURN_OVER = LONGEST + 0.25  # A turn is over this long after its look begins, with all delays.
 SACCADE = (0.018, 0.0026 * 180 / np.pi)  # Seconds, and seconds a radian.
 
 
@@ -35,13 +35,20 @@ def duration(size: Floats, speed_factor: Floats, idle_share: Floats, settings: S
     return np.minimum(seconds * np.where(human, HUMAN_STRETCH, 1.0), SLOWEST)
 
 
-def progress(
-    elapsed: Floats, duration: Floats | float, size: Floats | float, human: Bools | bool
-) -> Floats:
-    """How much of a turn is done after these seconds."""
-    share = elapsed / np.minimum(duration, LONGEST)
-    slow = mix(*SLOW_SHARE, np.minimum(size / LARGE, 1))
-    return np.where(human, mix(_bell(elapsed * TAIL / duration), _bell(share), slow), ease(share))
+def progress(elapsed: Floats, duration: float, size: Floats | float, human: Bools | bool) -> Floats:
+    """The share of a turn that is done after `elapsed` seconds, with either kind of timing."""
+    classic = classic_progress(elapsed, duration)
+    return np.where(human, human_progress(elapsed, duration, size), classic)
+
+
+def classic_progress(elapsed: Floats, duration: Floats | float) -> Floats:
+    return ease(elapsed / np.minimum(duration, LONGEST))
+
+
+def human_progress(elapsed: Floats, duration: Floats | float, size: Floats | float) -> Floats:
+    """A brisk movement and a slow one begin together."""
+    brisk, slow = _bell(elapsed * TAIL / duration), _bell(elapsed / np.minimum(duration, LONGEST))
+    return mix(brisk, slow, mix(*SLOW_SHARE, np.minimum(size / LARGE, 1)))
 
 
 def _bell(share: Floats) -> Floats:

@@ -12,13 +12,13 @@ from ..settings import AttentionSettings
 from .decisions import TICK
 from .perception import TargetMeasures
 
-RIVAL_MARGIN = np.log(1.2)
-DULL = 0.3  # Below this salience, place counts for more than rank.
-SWEEP_COST = 2.5  # The logarithm of salience that one radian of turning costs.
-VIVID_SHARE = 0.1  # What is not dull bears this much of that cost.
-FOLLOW_THROUGH = 1.0  # Seconds for which a target is kept while it is behind something.
-LONG_NOTICED = 60.0  # Seconds: more than any reaction time.
-RAY_TICKS = 4  # A sight line that has been tested is trusted this long.
+RIVAL_MARGIN = np.log(1.2)  # A rival must outrank the present target by this much.
+DULL = 0.3  # Among targets below this salience, a short turn counts for more than rank.
+SWEEP_COST = 2.5  # A radian of turning takes this off the rank, which is a logarithm of salience.
+VIVID_SHARE = 0.1  # Targets that are not dull pay only this share of that cost.
+FOLLOW_THROUGH = 1.0  # A target that goes behind something is followed for this many seconds.
+LONG_NOTICED = 60.0  # This many seconds are more than any reaction time.
+RAY_TICKS = 4  # A sight line that has been tested is trusted for this many ticks.
 
 
 def ranks(measures: TargetMeasures, settings: AttentionSettings) -> Floats:
@@ -41,7 +41,7 @@ def turn_costs(measures: TargetMeasures, settings: AttentionSettings) -> Floats:
 class Awareness:
     """How long each target has been in sight, and when it was last found hidden: shape (C, T)."""
 
-    noticed: Floats  # Seconds in view and worth a look.
+    noticed: Floats  # For how many seconds it has been in view and worth a look.
     moving: Bools
     hidden_until: Ints
     hidden_for: Floats  # (C,): seconds that the present target has been behind something.
@@ -52,12 +52,12 @@ class Awareness:
             np.zeros(shape), np.zeros(shape, bool), np.zeros(shape, np.int32), np.zeros(shape[0])
         )
 
-    def take_in(self, rows: Bools, moving: Bools) -> None:
-        """These characters were there before the shot opened, and need no time to react to it."""
+    def settle(self, rows: Bools, moving: Bools) -> None:
+        """Mark these characters as having been there before the shot, so they react at once."""
         self.noticed[rows], self.moving[rows] = LONG_NOTICED, moving[rows]
 
     def notice(self, wanted: Bools, moving: Bools, settings: AttentionSettings) -> Bools:
-        """What has been wanted for the reaction time. Starting to move starts the clock again."""
+        """Which targets have been wanted for the reaction time. It restarts when one sets off."""
         self.noticed = (self.noticed * (self.moving | ~moving) + TICK) * wanted
         self.moving = moving
         # Waiting for a tick, and then acting on it, already take one tick on average.
@@ -67,7 +67,7 @@ class Awareness:
 def scores(
     rank: Floats, ready: Bools, held: tuple[Ints, Ints], gaze: Floats, angles: Floats, costs: Floats
 ) -> Floats:
-    """(C, T): the highest wins; minus infinity where there is no claim."""
+    """(C, T): the highest score wins. A target that is not `ready` gets minus infinity."""
     score = np.where(ready, rank - costs * length(angles - gaze[:, None]), -np.inf)
     score[held] += RIVAL_MARGIN
     return score
@@ -81,7 +81,7 @@ def first_visible(
     occludes: Bools,
     blocked: Callable[[Ints, Ints], Bools],
 ) -> Ints:
-    """(C,): the best target that is not behind something. Only winners cost a ray."""
+    """(C,): the best target that is not behind something. Rays are cast only to the winners."""
     rows = np.arange(len(held))
     if tick % RAY_TICKS == 0 and len(holding := where(occludes & (score[rows, held] > -np.inf))):
         hidden = blocked(holding, held[holding])

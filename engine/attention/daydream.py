@@ -13,7 +13,7 @@ JITTER = 0.8  # A jump falls anywhere in this share of its period.
 LARGE_SHARE = 0.45
 SMALL_YAW, LARGE_YAW = (radians(4), radians(14)), (radians(18), radians(55))
 PITCH_SHARE = 0.3
-# How much of the present line of sight a jump starts from. The rest leans back to straight ahead.
+# A jump starts from this share of the present gaze angle, so daydreams return to straight ahead.
 KEPT_BY_SMALL, KEPT_BY_LARGE = 0.9, 0.5
 KEPT_BY_AXIS = np.array([1.0, 0.6])
 RANGE = np.radians((55, 18))
@@ -24,7 +24,7 @@ SPEED_SPREAD = 1.15  # No two turns toward objects take quite the same time.
 
 @dataclass(frozen=True)
 class IdleDraws:
-    """The jump that each character would make on each tick; shape (K, C), and 2 for angles."""
+    """The jump that each character would make on each tick: (K, C), or (K, C, 2) for angles."""
 
     due: Bools
     jump: Floats
@@ -36,7 +36,7 @@ class IdleDraws:
 
 
 def idle_draws(ticks: Ints, seeds: Ints, periods: Floats) -> IdleDraws:
-    """`periods` is how many have gone by, on the tick before the first and then on each."""
+    """`periods` counts the daydream periods gone by, on the tick before the first and on each."""
     slots, whole = ticks[:, None], np.floor(periods).astype(int)
     jumps_so_far = whole + (periods - whole >= JITTER * noise.draw(seeds, "jump", whole))
     large = noise.draw(seeds, "large", slots) < LARGE_SHARE

@@ -1,4 +1,4 @@
-"""What attention decides on each tick, and the same as a list of looks."""
+"""What attention decides on each tick, and how those decisions become a list of looks."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,14 +10,14 @@ from ..looks import Details, Look, Reason
 
 TICK = 0.1  # Seconds between choices. Motion is a function of time, and has no step.
 
-# The fields of floats are those of `Look` and `Details`.
+# Fields without a comment are those of `Look` and `Details`.
 DECISION = np.dtype(
     [
         ("target", np.int32),
         ("reason", np.int8),
         ("side", np.int8),  # The shoulder over which a target behind is looked at: 1 is left.
         ("is_sudden", np.bool_),
-        ("turn_tick", np.int32),  # On which the latest turn began.
+        ("turn_tick", np.int32),  # The tick on which the latest turn began.
         ("speed_factor", np.float64),
         ("idle_share", np.float64),
         ("curvature", np.float64),
@@ -27,7 +27,7 @@ DECISION = np.dtype(
     ],
     align=True,
 )
-Decisions = NDArray[np.void]  # Of DECISION; shape (K, C), or (C,) for one tick.
+Decisions = NDArray[np.void]  # An array of DECISION: (K, C), or (C,) for one tick.
 
 
 def phase(seeds: Ints) -> Floats:
@@ -40,7 +40,7 @@ def ticks_needed(frames: int, fps: float) -> int:
 
 
 def to_looks(decisions: Decisions, seed: int, frames: int, fps: float) -> list[Look]:
-    """One character's. A look keeps its first reason when its target stops or starts."""
+    """One character's looks. A look keeps its first reason when its target stops or starts."""
     target = decisions["target"]
     jumps = (np.diff(decisions["turn_tick"], prepend=-1) != 0) & (target == NOTHING)
     ticks = np.flatnonzero(jumps | (np.diff(target, prepend=-1) != 0))
@@ -48,7 +48,7 @@ def to_looks(decisions: Decisions, seed: int, frames: int, fps: float) -> list[L
     starts = np.where(ticks > 0, np.minimum(np.ceil(times * fps), frames), 0).astype(int)
     stops, first = np.append(starts[1:], frames), decisions[ticks]
 
-    # In single precision, as Blender stores them, so that keeping a look changes nothing.
+    # Blender stores single precision, so rounding now means that keeping a look changes nothing.
     early = (starts / fps - times).astype(np.float32).tolist()
     speed, idle, curvature, eye_offset, depth, aim = (
         first[name].astype(np.float32).tolist()
@@ -60,7 +60,13 @@ def to_looks(decisions: Decisions, seed: int, frames: int, fps: float) -> list[L
             stop=int(stops[i]),
             reason=Reason(first["reason"][i]),
             details=Details(
-                *(seed, early[i], speed[i], idle[i], curvature[i], tuple(eye_offset[i]), depth[i]),
+                seed=seed,
+                early=early[i],
+                speed_factor=speed[i],
+                idle_share=idle[i],
+                curvature=curvature[i],
+                eye_offset=tuple(eye_offset[i]),
+                depth=depth[i],
                 is_sudden=bool(first["is_sudden"][i]),
             ),
             target=int(first["target"][i]),

@@ -10,17 +10,17 @@ from ..settings import AttentionSettings
 from .decisions import TICK
 from .perception import TargetMeasures
 
-SHORTEST_LOOK, LONGEST_LOOK = 0.3, 6.0
-A_LOT, SOMEWHAT = 0.75, 0.35
-DISPLACED = 0.15  # Metres from where it was left.
-FORGOTTEN = 0.35  # A fading certainty below this is worth another look.
-BOREDOM = 0.35  # How much each repeat dulls a surprise and slows forgetting,
-MOST_REPEATS = 4  # up to this many.
+SHORTEST_LOOK, LONGEST_LOOK = 0.3, 6.0  # Seconds.
+DOUBT_IF_MOVING, DOUBT_IF_STILL = 0.75, 0.35  # The certainty that is lost when a target changes.
+DISPLACED = 0.15  # A still target has changed if it is this many metres from where it was seen.
+FORGOTTEN = 0.35  # A target whose certainty fades below this is worth another look.
+BOREDOM = 0.35  # Each repeated look lessens doubt and slows forgetting by this much.
+MOST_REPEATS = 4  # Further repeats add no boredom.
 
 
 @dataclass
 class Memory:
-    """Arrays of shape (C, T)."""
+    """What each character remembers of each target, in arrays of shape (C, T)."""
 
     certainty: Floats
     known: Bools  # It reached certainty, and has not been doubted or forgotten since.
@@ -30,14 +30,9 @@ class Memory:
 
     @classmethod
     def blank(cls, shape: tuple[int, int], rides: bool) -> Self:
-        flags = np.zeros(shape, bool)
-        return cls(
-            np.zeros(shape),
-            flags,
-            flags.copy(),
-            np.zeros((*shape, 1 + rides, 3)),
-            np.zeros(shape, np.int8),
-        )
+        known, was_moving = np.zeros((2, *shape), bool)
+        place = np.zeros((*shape, 1 + rides, 3))
+        return cls(np.zeros(shape), known, was_moving, place, np.zeros(shape, np.int8))
 
     def gain_certainty(
         self,
@@ -74,7 +69,8 @@ class Memory:
         changed = (moving != self.was_moving[rows, targets]) | displaced
         if some(changed):
             pairs = rows[changed], targets[changed]
-            fall = np.where(moving[changed], A_LOT, SOMEWHAT) / _dullness(self.repeats[pairs])
+            fall = np.where(moving[changed], DOUBT_IF_MOVING, DOUBT_IF_STILL)
+            fall /= _dullness(self.repeats[pairs])
             self.certainty[pairs] = np.maximum(self.certainty[pairs] - fall, 0)
             self.known[pairs] = False
 

@@ -1,4 +1,4 @@
-"""What each character could know of each target. Only the field of view waits for the head."""
+"""What each character can perceive of each target. Only `in_view` depends on the head's turn."""
 
 import itertools
 from dataclasses import dataclass
@@ -12,10 +12,10 @@ from ..inputs import SceneFrames
 from ..settings import AttentionSettings
 from . import salience
 
-MOVING_SPEED = 0.05  # Metres a second,
-MOVING_TIME = 0.25  # over this long, so that the top of a bounce is not a stop.
-AT_THE_EYES = 0.02
-LARGE = np.radians(6)  # Past this angular radius, a ball is too rough a stand-in for the box.
+MOVING_SPEED = 0.05  # A target is moving if it goes faster than this many metres a second.
+MOVING_TIME = 0.25  # Speed is averaged over these seconds, so the top of a bounce is not a stop.
+AT_THE_EYES = 0.02  # A target within this many metres of the eyes cannot be looked at.
+LARGE = np.radians(6)  # Past this angular radius, a sphere is too rough a stand-in for the box.
 BOX_POINTS = np.array([(*point, 1.0) for point in itertools.product((-1, 0, 1), repeat=3)])
 
 
@@ -40,7 +40,7 @@ class Verdict(IntEnum):
 
 @dataclass(frozen=True)
 class TargetMeasures:
-    """Arrays of shape (K, C, T) unless noted, in trunk space unless noted."""
+    """Arrays have shape (K, C, T) and are in trunk space, unless their comment says otherwise."""
 
     offset: Floats  # (K, C, T, 3), from the eyes.
     angles: Floats  # (K, C, T, 2)
@@ -50,32 +50,24 @@ class TargetMeasures:
     size: Floats
     color: Floats
     salience: Floats
-    exclusion: Ints  # A Verdict.
+    exclusion: Ints  # The `Verdict` that rules the target out, or OPEN.
     to_trunk: Floats  # (K, C, 3, 4)
-    eyes: Floats  # (K, C, 3), in the world,
-    points: Floats  # (K, T, 3), and
-    boxes: Floats  # (K, T, 3, 4) likewise.
+    eyes: Floats  # (K, C, 3), in the world.
+    points: Floats  # (K, T, 3), in the world.
+    boxes: Floats  # (K, T, 3, 4), in the world.
     units_per_metre: Floats  # (K, C)
-    # (K, T, 1 or 2, 3): the points, and from a vehicle also where they are on the ground. What
-    # keeps still in either way has not moved.
+    # (K, T, 1 or 2, 3): the points, and for a character on a vehicle also their places on the
+    # ground. A target that keeps still in either of the two has not moved.
     places: Floats
 
 
 def perceive(
     scene: SceneFrames, times: Floats, settings: AttentionSettings, perceives: Bools, speeds: Floats
 ) -> TargetMeasures:
-    to_trunk, eyes, points, boxes, units_per_metre = (
-        scene.at(signal, times)
-        for signal in (
-            scene.to_trunk,
-            scene.eyes,
-            scene.points,
-            scene.boxes,
-            scene.units_per_metre,
-        )
-    )
+    signals = scene.to_trunk, scene.eyes, scene.points, scene.boxes, scene.units_per_metre
+    to_trunk, eyes, points, boxes, units_per_metre = (scene.at(each, times) for each in signals)
     frames = scene.frames_at(times)
-    # With the targets innermost in memory, NumPy's loops are long.
+    # NumPy is quicker with the longest axis, the targets, innermost in memory.
     across = np.ascontiguousarray(points.swapaxes(-1, -2))
     offset = (to_trunk[..., :3] @ (across[:, None] - eyes[..., None])).swapaxes(-1, -2)
     distance = length(offset)
@@ -126,7 +118,7 @@ def _contains(boxes: Floats, points: Floats) -> Bools:
 
 
 def speeds(scene: SceneFrames, times: Floats) -> Floats:
-    """(K, T): how fast the bounds travel, spin or swell. From a vehicle, the less of two ways."""
+    """(K, T): how fast the bounds move, spin or grow, against vehicle or ground if that is less."""
     found = _speeds(scene, scene.boxes, times)
     if scene.to_world is None:
         return found

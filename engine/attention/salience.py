@@ -5,8 +5,8 @@ import numpy as np
 from ..arrays import TINY, Floats, length
 from ..settings import AttentionSettings
 
-THINNEST_SIDE = 0.05  # As a share of the longest, so that a poster is not invisible.
-NEAREST = 0.1
+THINNEST_SIDE = 0.05  # A side counts as at least this share of the longest, so a poster is seen.
+NEAREST = 0.1  # Metres.
 
 
 def size_term(

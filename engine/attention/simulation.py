@@ -14,15 +14,15 @@ from .step import AttentionStep
 from .tick_inputs import precompute
 
 # The arrays of a step are kept small enough for the processor's cache.
-MOST_PAIRS = 50_000  # Characters times targets, in one simulation.
-PAIRS_AT_ONCE = 100_000  # The same times ticks, worked out together.
-POSES_AT_ONCE = 20_000  # Characters times ticks, likewise.
+MOST_PAIRS = 50_000  # The most characters times targets in one simulation.
+PAIRS_AT_ONCE = 100_000  # The most characters times targets times ticks in one block.
+POSES_AT_ONCE = 20_000  # The most characters times ticks for which the scene is read at once.
 TICKS_AT_ONCE = 300
 CHECKPOINT_TICKS = 30
-CHECKPOINT_PAIRS = 800_000  # Over all checkpoints; a pair takes about 50 bytes.
-EXPLAINED_AHEAD = 8  # Ticks, so that playback does not start again from a checkpoint for each.
+CHECKPOINT_PAIRS = 800_000  # The most pairs in all checkpoints together, at about 50 bytes each.
+EXPLAINED_AHEAD = 8  # This many ticks are explained at once, so playback seldom has to rewind.
 
-Member = tuple[int, int]  # A character's row, and a seed.
+Member = tuple[int, int]  # A character's row, and a seed to simulate it with.
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class TickExplanation:
 
 
 def groups(inputs: EngineInput, members: Sequence[Member]) -> Iterator[Sequence[Member]]:
-    """Those that may be in one simulation."""
+    """Split the members into groups that can each share one simulation."""
     most = max(MOST_PAIRS // inputs.perceives.shape[1], 1)
     for rows in map(set, inputs.travelling_together(row for row, _ in members)):
         together = [each for each in members if each[0] in rows]
@@ -45,7 +45,7 @@ def groups(inputs: EngineInput, members: Sequence[Member]) -> Iterator[Sequence[
 
 
 class AttentionSimulation:
-    """Of characters who travel together, each with a seed. One may be in it with several seeds."""
+    """The choices of characters who travel together. A character may be in it with many seeds."""
 
     def __init__(self, inputs: EngineInput, rows: Ints, seeds: Ints, frames: int) -> None:
         self.inputs, self.rows, self.seeds = inputs, rows, seeds
@@ -87,12 +87,12 @@ class AttentionSimulation:
                     yield self._done / ticks
 
     def looks(self, member: int, frames: int) -> list[Look]:
-        """`member` is a place in `rows`."""
+        """`member` is an index into `rows`."""
         decisions = self._decisions[: ticks_needed(frames, self.inputs.fps), member]
         return to_looks(decisions, int(self.seeds[member]), frames, self.inputs.fps)
 
     def explain(self, member: int, frame: int) -> TickExplanation:
-        """Choose again for one character, from the checkpoint before `frame`, and keep notes."""
+        """Replay one member's choices from the checkpoint before `frame`, to record the reasons."""
         only = self._all[[member]]
         tick = max(int((frame / self.inputs.fps - phase(self.seeds[only])[0]) / TICK), 0)
         if (member, tick) not in self._explanations:

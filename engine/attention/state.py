@@ -1,7 +1,7 @@
 """All that attention carries from one tick to the next."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
 
@@ -10,6 +10,8 @@ from ..inputs import NOTHING
 from . import choice
 from .decisions import DECISION, Decisions
 from .memory import Memory
+
+Part = TypeVar("Part", "State", Memory, choice.Awareness)
 
 
 @dataclass
@@ -20,7 +22,7 @@ class State:
     memory: Memory
     awareness: choice.Awareness
     gaze: Floats  # (C, 2): the line of sight.
-    head: Floats  # (C, 2): where the head has got to, near enough to centre the view on it.
+    head: Floats  # (C, 2): a rough estimate of where the head points, to centre the view on.
     lag: Floats  # (C, 2): from the head's goal to the head, when the latest turn began.
     turn_time: Floats
 
@@ -38,13 +40,13 @@ class State:
         )
 
     def only(self, rows: Ints) -> Self:
-        """A copy, of these characters."""
-        return _take(self, rows)
+        """A copy of the state of these characters."""
+        return _copy_rows(self, rows)
 
 
-def _take(value: Any, rows: Ints) -> Any:
-    if not isinstance(value, np.ndarray):
-        return replace(
-            value, **{f.name: _take(getattr(value, f.name), rows) for f in fields(value)}
-        )
-    return value[rows]
+def _copy_rows(part: Part, rows: Ints) -> Part:
+    values = {each.name: getattr(part, each.name) for each in fields(part)}
+    copies = {
+        n: v[rows] if isinstance(v, np.ndarray) else _copy_rows(v, rows) for n, v in values.items()
+    }
+    return replace(part, **copies)

@@ -14,8 +14,8 @@ from .state import State
 from .tick_inputs import TickInputs
 from .turn_planning import TurnPlanner
 
-FADE_TICKS = 4  # Forgetting is slow, and need not be reckoned on every tick.
-SHORTEST_TICKS = 4
+FADE_TICKS = 4  # Forgetting is slow, so it is worked out only once in this many ticks.
+SHORTEST_TICKS = 4  # A look lasts at least this many ticks, unless something catches the eye.
 
 
 class AttentionStep:
@@ -32,7 +32,7 @@ class AttentionStep:
         settings = block.settings.at(index)
         if block.ticks[index] == 0:
             state.head, state.gaze = block.ahead[index].copy(), block.ahead[index].copy()
-            state.awareness.take_in(settings.start_settled, measures.moving[index])
+            state.awareness.settle(settings.start_settled, measures.moving[index])
         self.seen = perception.in_view(measures, index, state.head, settings)
         self.seen &= measures.exclusion[index] == int(Verdict.OPEN)
         if block.ticks[index] % FADE_TICKS == 0:
@@ -62,13 +62,13 @@ class AttentionStep:
         return verdicts
 
     def _is_sudden(self, index: int, targets: Ints) -> Bools:
-        """Whether each has just appeared, or come out from behind something."""
+        """Whether each target has just appeared, or come out from behind something."""
         hidden_until = self.state.awareness.hidden_until[self.rows, targets]
         was_hidden = hidden_until > max(int(self.block.ticks[index]) - SHORTEST_TICKS, 0)
         return was_hidden | self.block.is_new[index, targets]
 
     def _choose(self, index: int, settings: AttentionSettings) -> tuple[Ints, Ints]:
-        """The classic choice, among what is in view and not yet known."""
+        """Each character's target and reason, chosen among what is in view and not yet known."""
         state, block, measures, rows = self.state, self.block, self.block.measures, self.rows
         held, tick, moving = (
             state.decision["target"],
@@ -102,8 +102,6 @@ class AttentionStep:
         if tick and some(stays):
             stays &= settings.use_human_turns & ~(moving[rows, best] | self._is_sudden(index, best))
             stays &= (held == NOTHING) | (measures.exclusion[index, rows, held] == Verdict.OPEN)
-            best, reason = (
-                np.where(stays, held, best),
-                np.where(stays, state.decision["reason"], reason),
-            )
+            best = np.where(stays, held, best)
+            reason = np.where(stays, state.decision["reason"], reason)
         return best, reason

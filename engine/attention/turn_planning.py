@@ -1,6 +1,6 @@
 """From a choice to a turn: when one begins, where an idle gaze goes, and how far the head has got.
 
-The head here is a sketch, good enough to centre the view on and to tell when a look has arrived.
+The head here is only an estimate, used to centre the view and to tell when a look has arrived.
 """
 
 import numpy as np
@@ -15,13 +15,13 @@ from .decisions import TICK, Decisions
 from .state import State
 from .tick_inputs import TickInputs
 
-CLOSE = np.radians(10)
-CLOSE_WITH_EYES = np.radians(20)  # The eyes are there while the head is still on its way.
+CLOSE = np.radians(10)  # A look has arrived when the head is within this angle of its goal.
+CLOSE_WITH_EYES = np.radians(20)  # Eyes get there while the head is still on its way.
 EYES_ALONE = np.radians(6)  # A smaller shift leaves the head where it is.
-# The share of a turn that is left to the eyes. It differs from turn to turn, and as much again from
-# those who move the head to those who move the eyes.
+# The head leaves a share of each turn to the eyes, up to an angle. Where that share lies in its
+# range depends half on the turn, and half on the character.
 UNDERSHOOT, MOST_UNDERSHOOT = (0.05, 0.3), np.radians(9)
-PATH_WANDER = 0.12  # Of a daydream's jump.
+PATH_WANDER = 0.12  # A walker's gaze wanders about the path by this share of a daydream's jump.
 SETTLED = 0.5  # The share of a turn's time after which a daydream may jump again.
 
 # How much of a turn remains, by the share of its time: for classic turns, then human ones.
@@ -40,7 +40,7 @@ class TurnPlanner:
         self._eye_mover = noise.draw(settings.seed, "eye mover")
 
     def step(self, decision: Decisions, index: int, settings: AttentionSettings) -> Bools:
-        """Start a turn where the look has changed, and move on. Returns who is on its target."""
+        """Start turns where the look has changed, and advance. Returns who is on target."""
         state, block, tick = self.state, self.block, int(self.block.ticks[index])
         last, target, reason = state.decision, decision["target"], decision["reason"]
         idle = target == NOTHING
@@ -73,7 +73,7 @@ class TurnPlanner:
         classic, human = (np.interp(share, _SHARES, remains) for remains in _REMAINS)
         lag = state.lag * np.where(settings.use_human_turns, human, classic)[:, None]
         state.head, state.gaze = goal + lag, gaze
-        # Judged against what the neck can reach, so that nothing holds the gaze for ever.
+        # The lag is from a goal within the neck's reach, so that every look arrives in the end.
         return (length(lag) < self._close) & ~idle
 
     def _wander(
@@ -100,7 +100,7 @@ class TurnPlanner:
         return jumps
 
     def _begin(self, decision: Decisions, begins: Bools, gaze: Floats, index: int) -> None:
-        """Draw how a new turn will go."""
+        """Draw the speed and the curve of each new turn, and the part left to the eyes."""
         draws, human = self.block.idle_draws, self.block.settings.use_human_turns
         dreaming = decision["reason"] == int(Reason.DAYDREAM)
         to_head = self.state.head - gaze

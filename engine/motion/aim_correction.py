@@ -11,17 +11,16 @@ import numpy as np
 
 from .. import geometry as geo
 from ..arrays import Floats, clamp, length, unit
+from ..geometry import AHEAD, UP
 from . import eye_offsets, lid_correction
 from .animate import CharacterMotion
-from .skeleton import Channels, PosedSkeleton, RigidMotion, added, at_rest, offset
+from .skeleton import Channels, Measure, PosedSkeleton, RigidMotion, added, at_rest, offset
 
 CLOSE_ENOUGH = np.radians(0.15)
 ATTEMPTS = 8
-PROGRESS = 0.85  # A correction that leaves more of the error than this is being resisted.
-AHEAD, _, UP = np.eye(3)
+PROGRESS = 0.85  # A correction that leaves more of the error than this is resisted, and is undone.
 
-Measure = Callable[[Channels], PosedSkeleton]
-# What to add to each role, and how far off each is: (roles, F).
+# From a measured pose to the offsets that would correct it, and its errors of shape (roles, F).
 Fixes = Callable[[PosedSkeleton], tuple[Channels, Floats]]
 
 
@@ -79,7 +78,7 @@ def _eyes(skeleton: PosedSkeleton, sights: list[Floats]) -> tuple[Channels, Floa
 
 
 def _within_head_limits(motion: CharacterMotion, skeleton: PosedSkeleton) -> Floats:
-    """The face to aim for. The neck does not make up for a chest that will not turn."""
+    """The orientation to aim the face at. The neck keeps its limits if the chest will not turn."""
     before, after = motion.unturned.trunk, skeleton.trunk
     if not (before and after and motion.unturned.spine):
         return motion.face

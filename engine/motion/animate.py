@@ -20,7 +20,7 @@ import numpy as np
 
 from .. import camera_avoidance
 from .. import geometry as geo
-from ..arrays import Floats, Ints, mix
+from ..arrays import Floats, Ints, length, mix
 from ..body_motion import BodyMotion
 from ..gestures import Beats
 from ..inputs import EngineInput, frames_needed
@@ -45,9 +45,9 @@ class CharacterMotion:
     """One character's channels, and what they are meant to achieve, in trunk space."""
 
     channels: Channels
-    face: Floats  # (F, 4)
-    sights: tuple[Floats, ...]  # (F, 3) for each eye.
-    # For keeping within the limits when the rig does something else:
+    face: Floats  # (F, 4): the orientation that the face should have.
+    sights: tuple[Floats, ...]  # For each eye, (F, 3): the point that it should look at.
+    # The aim correction needs the rest to keep within the joints' limits.
     unturned: PosedSkeleton
     head: head.Head
     chest: RigidMotion
@@ -78,10 +78,11 @@ def animate(
     skeleton_of: Callable[[int], tuple[PosedSkeleton, Floats]],
     face_shifts: Floats,
 ) -> Iterator[tuple[int, CharacterMotion] | None]:
-    """Yields each character's motion, with pauses. `skeleton_of` also gives the influence.
+    """Yields each row with its motion, and None wherever the caller may pause the work.
 
-    `face_shifts`, (frames, C + 1, 3), is how far each face is moved by its own gaze, in the world.
-    It is filled in for these characters, and read for those that they look at.
+    `skeleton_of` gives a row's skeleton and influence. `face_shifts`, (frames, C + 1, 3), is how
+    far each face is moved in the world by its own gaze. It is filled in for these characters, and
+    read for those that they look at.
     """
     turned: dict[int, _Turned] = {}
     most = max(POSES_IN_A_STEP // (len(frames) + int(MOTION_HISTORY * inputs.fps)), 1)
@@ -99,7 +100,7 @@ def animate(
         shift = face_shifts[np.arange(len(target)), inputs.person[target]]
         shift = geo.apply_matrix(to_trunk, shift)
         if (is_carried := inputs.on_chest[target] == row).any():
-            place = geo.direction_of(each.gaze.goal) / each.gaze.goal[:, 2:]
+            place = each.gaze.goal_point
             shift += (each.chest(place) - place) * is_carried[:, None]
         camera = None
         if world.camera is not None and each.settings.avoid_camera:
@@ -120,7 +121,7 @@ def _turn_heads(
     frames: range,
     skeleton_of: Callable[[int], tuple[PosedSkeleton, Floats]],
 ) -> dict[int, _Turned]:
-    """For characters who travel together."""
+    """Turn the heads of characters who travel together, all in one array."""
     fps, first = inputs.fps, max(0, frames.start - int(MOTION_HISTORY * inputs.fps))
     planned = min(len(turns.sides) for turns in lists)
     stop = frames_needed(min(frames.stop / fps + LONGEST_LEAD, planned / fps), fps)
@@ -152,14 +153,14 @@ def _with_eyes(
     """Add eyes and lids. `shift` is how far the target has been moved by anyone's gaze."""
     skeleton, motion, settings = turned.skeleton, turned.motion, turned.settings
     gaze = turned.gaze
-    goal = geo.direction_of(gaze.goal) / gaze.goal[:, 2:] + shift
+    goal = gaze.goal_point + shift
     if shift.any():
         gaze = _moved(gaze, shift)
     head_yaw = turned.head.angles[:, 0]
     angles, focus = eye_offsets.eyes_in_head(skeleton, gaze, motion, head_yaw, settings.eye_limit)
     if camera is not None:
         in_head = geo.quat_rotate(geo.quat_conjugate(skeleton.face), motion.undo(camera))
-        margin = mix(camera_avoidance.MARGIN / 2, camera_avoidance.MARGIN / 16, gaze.cheats)
+        margin = mix(camera_avoidance.MARGIN / 2, camera_avoidance.MARGIN / 16, gaze.avoids_camera)
         radius = (settings.camera_angle + margin) * (1 - gaze.cued)
         angles = camera_avoidance.dodge(angles, geo.angles_of(in_head), radius)
 
@@ -200,12 +201,12 @@ def _with_eyes(
 
 
 def _column(signals: Signals, frames: slice, at: int) -> Signals:
-    """A copy, so that the other frames can be freed."""
+    """One character's signals. They are copied, so that the whole block can be freed."""
     return type(signals)(*(each[frames, at].copy() for each in vars(signals).values()))
 
 
 def _moved(gaze: eyes.Gaze, shift: Floats) -> eyes.Gaze:
     point = geo.direction_of(gaze.angles) / gaze.inverse_distance[:, None] + shift
     change = (geo.angles_of(point) - gaze.angles + np.pi) % (2 * np.pi) - np.pi
-    inverse_distance = 1 / np.maximum(np.linalg.norm(point, axis=1), 1e-6)
+    inverse_distance = 1 / np.maximum(length(point), 1e-6)
     return replace(gaze, angles=gaze.angles + change, inverse_distance=inverse_distance)

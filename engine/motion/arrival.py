@@ -9,18 +9,18 @@ from ..turn_timing import LONGEST
 from .goals import Goals
 from .turns import Turns
 
-LONGEST_LEAD = 1.9  # Seconds before a cue at which the turn may start.
-SHORTEST_LEAD = 0.25  # With less room than this, the turn cuts into the cue before.
-BRIEFEST = 0.25  # Seconds. A look that the turn would leave less of is skipped.
-OUTRUNS = np.radians(300)  # A target that goes faster than this each second has jumped.
-EYES_CARRY = 0.7  # How much of their range the eyes may need on the cue's first frame.
-NEAR = np.radians(4)  # With less than this left to the eyes, the head must arrive itself.
-NEAR_TIME = 0.33  # It then spends no more than these seconds within that angle.
-HEAD_DELAY = 0.05
-DIRECTED = 0.7  # Of a free turn's time: what a turn to a cue takes.
-SETTLED, SETTLE_TIME = np.radians(1.2), 0.3  # The head is this near, these seconds into the cue.
-UNTAILED = 0.6  # Of a human turn's time: what a turn that stops dead on its frame is given.
-SHARES = np.linspace(0, 1, 65)
+LONGEST_LEAD = 1.9  # A turn starts at most this many seconds before its cue.
+SHORTEST_LEAD = 0.25  # With fewer seconds than this between two cues, the turn cuts into the first.
+BRIEFEST = 0.25  # A look is skipped if the turn would leave it fewer seconds than this.
+JUMP_SPEED = np.radians(300)  # A target that goes further than this in a second has jumped.
+EYE_RANGE_USED = 0.7  # The eyes may use this share of their range on the cue's first frame.
+NEAR = np.radians(4)  # If the eyes have less than this to spare, the head itself must arrive.
+NEAR_TIME = 0.33  # A head that arrives spends at most this many seconds within `NEAR` of the cue.
+HEAD_DELAY = 0.05  # The head sets off this many seconds after the eyes.
+CUED_TIME = 0.7  # A turn to a cue takes this share of the time of an uncued one.
+SETTLED, SETTLE_TIME = np.radians(1.2), 0.3  # The head is this near, this long into the cue.
+WITHOUT_TAIL = 0.6  # A turn that must stop on its frame gets this share of a human turn's time.
+SHARES = np.linspace(0, 1, 65)  # A turn's progress is searched at these shares of its time.
 
 
 def set_off(turn: Turns, earlier: Turns, earliest: int, goals: Goals) -> int:
@@ -33,7 +33,7 @@ def set_off(turn: Turns, earlier: Turns, earliest: int, goals: Goals) -> int:
     soonest = arrival - int(LONGEST_LEAD * fps)
     frames = np.arange(min(max(soonest, earliest), arrival - 1), arrival)
     inside = np.maximum(frames, 0)
-    turn["appears"] = _last_jump(turn, np.append(inside, arrival), goals)
+    turn["target_jump"] = _last_jump(turn, np.append(inside, arrival), goals)
 
     remaining = earlier["frame"].searchsorted(frames)
     if len(earlier):
@@ -44,7 +44,7 @@ def set_off(turn: Turns, earlier: Turns, earliest: int, goals: Goals) -> int:
     duration, needed, head_arrives = _head_timing(turn, head_step, spare, inside, goals)
     eye_time = turn_timing.saccade_duration(eye_step, goals.settings.at(inside).eye_speed.ravel())
 
-    # The first frame that is not too early, so that later keys cannot change earlier frames.
+    # Use the first frame that is not too early, so that later keys cannot change earlier frames.
     room = (arrival - frames) / fps
     at = int((room - 1 / fps <= np.maximum(needed, eye_time)).argmax())
     hurry = min(room[at] / max(needed[at], 1e-6), 1)
@@ -58,33 +58,31 @@ def set_off(turn: Turns, earlier: Turns, earliest: int, goals: Goals) -> int:
 
 def _last_jump(turn: Turns, frames: Ints, goals: Goals) -> int:
     gaze = goals.gaze(np.tile(turn, (len(frames), 1)), frames)[:, 0, :2]
-    jumped = length(np.diff(gaze, axis=0)) * goals.scene.fps > OUTRUNS
+    jumped = length(np.diff(gaze, axis=0)) * goals.scene.fps > JUMP_SPEED
     return int(frames[1:][jumped].max(initial=0))
 
 
 def _steps(
     turn: Turns, earlier: Turns, remaining: Ints, frames: Ints, arrival: int, goals: Goals
 ) -> tuple[Floats, Floats, Floats]:
-    """For each frame to set off on: how far the eyes go, the head's yaw and pitch to go, and how
-    far short the head may be at the arrival."""
+    """For each frame to set off on: the eyes' turn, the head's, and the eye range left to spare."""
     from_gaze = from_head = goals.body.ahead[frames]
     own = np.tile(turn, (len(frames), 1))
     if len(earlier):
-        before, opens = earlier[remaining - 1, None], (remaining == 0)[:, None, None]
+        before, is_first = earlier[remaining - 1, None], (remaining == 0)[:, None, None]
         gaze = goals.gaze(before, frames)
-        head = np.where(
-            opens, np.pad(from_head, ((0, 0), (0, 0), (0, 1))), goals.head(before, frames, gaze)
-        )
-        from_gaze, from_head = np.where(opens, from_gaze, gaze[..., :2]), head[..., :2]
-        own["held"] = np.concatenate([from_head - goals.body.ahead[frames], head[..., 2:]], axis=-1)
+        unturned = np.pad(from_head, ((0, 0), (0, 0), (0, 1)))
+        head = np.where(is_first, unturned, goals.head(before, frames, gaze))
+        from_gaze, from_head = np.where(is_first, from_gaze, gaze[..., :2]), head[..., :2]
+        own["head_before"] = head - unturned
     gaze = goals.gaze(own, frames)
     eye_step = length(gaze[..., :2] - from_gaze)[:, 0]
     head_step = (goals.head(own, frames, gaze)[..., :2] - from_head)[:, 0]
 
     then = np.full(len(frames), arrival)
     gaze = goals.gaze(own, then)
-    carried = length((gaze - goals.head(own, then, gaze))[:, 0, :2] / EYE_RANGE)
-    spare = EYES_CARRY * goals.settings.at(frames).eye_limit.ravel() - carried
+    in_head = length((gaze - goals.head(own, then, gaze))[:, 0, :2] / EYE_RANGE)
+    spare = EYE_RANGE_USED * goals.settings.at(frames).eye_limit.ravel() - in_head
     return eye_step, head_step, np.where(turn["with_eyes"], spare, 0)
 
 
@@ -97,7 +95,7 @@ def _head_timing(
     human = settings.use_human_turns & np.isnan(asked)
     own = turn_timing.duration(size, turn["speed_factor"], turn["idle_share"], settings)
 
-    duration = np.where(np.isnan(asked), DIRECTED * np.minimum(own, LONGEST), asked)
+    duration = np.where(np.isnan(asked), CUED_TIME * np.minimum(own, LONGEST), asked)
     done = turn_timing.progress(SHARES[:, None], 1.0, size, human)
     left = length(step / EYE_RANGE) * (1 - done)
     share = SHARES[(left <= np.maximum(spare, 0)).argmax(axis=0)]
@@ -105,12 +103,8 @@ def _head_timing(
     with_eyes = HEAD_DELAY + np.maximum(share * duration, np.where(np.isnan(asked), settling, 0))
 
     near = 1 - SHARES[(size * (1 - ease(SHARES[:, None])) <= NEAR).argmax(axis=0)]
-    alone = np.minimum(own * np.where(human, UNTAILED, 1), NEAR_TIME / near)
+    alone = np.minimum(own * np.where(human, WITHOUT_TAIL, 1), NEAR_TIME / near)
     alone = np.where(np.isnan(asked), alone, asked)
     head_arrives = (spare < NEAR) & ((size > NEAR) | ~turn["with_eyes"])
-    spared = np.where(spare < NEAR, HEAD_DELAY, with_eyes)
-    return (
-        np.where(head_arrives, alone, duration),
-        np.where(head_arrives, alone, spared),
-        head_arrives,
-    )
+    lead = np.select([head_arrives, spare < NEAR], [alone, HEAD_DELAY], with_eyes)
+    return np.where(head_arrives, alone, duration), lead, head_arrives

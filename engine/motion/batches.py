@@ -1,19 +1,20 @@
-"""Characters with the same kind of skeleton as one, with their frames end to end.
+"""Running one function for many characters at once, by joining their frames end to end.
 
 On a few hundred frames, most of NumPy's time goes on starting each operation.
 """
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import is_dataclass
 from typing import Any, TypeVar
 
 import numpy as np
 
 Result = TypeVar("Result")
+Tree = Any  # Arrays, integers and None, nested to any depth in tuples, dicts and dataclasses.
 
 
-def for_each(work: Callable[..., Result], arguments: Sequence[tuple[Any, ...]]) -> list[Result]:
-    """`work` treats each frame on its own. All arrays, in and out, have one number of frames."""
+def for_each(work: Callable[..., Result], arguments: Sequence[tuple[Tree, ...]]) -> list[Result]:
+    """Call `work` on each set of arguments. It must treat each frame on its own."""
     if len(arguments) == 1:
         return [work(*arguments[0])]
     groups: dict[Hashable, list[int]] = {}
@@ -26,13 +27,13 @@ def for_each(work: Callable[..., Result], arguments: Sequence[tuple[Any, ...]]) 
     return [results[at] for at in range(len(arguments))]
 
 
-def _parts(thing: Any) -> Any:
+def _parts(thing: Tree) -> Iterable[Tree]:
     if isinstance(thing, dict):
         return thing.values()
     return vars(thing).values() if is_dataclass(thing) else thing
 
 
-def _like(thing: Any, parts: Any) -> Any:
+def _like(thing: Tree, parts: Iterable[Tree]) -> Tree:
     if isinstance(thing, dict):
         return dict(zip(thing, parts, strict=True))
     return tuple(parts) if isinstance(thing, tuple) else type(thing)(*parts)
@@ -44,7 +45,7 @@ def _layout(thing: Any) -> Hashable:
     return thing if isinstance(thing, int | None) else tuple(map(_layout, _parts(thing)))
 
 
-def _joined(things: Sequence[Any]) -> Any:
+def _joined(things: Sequence[Tree]) -> Tree:
     if isinstance(first := things[0], np.ndarray):
         return np.asfortranarray(np.concatenate(things))
     if isinstance(first, int | None):
@@ -52,7 +53,7 @@ def _joined(things: Sequence[Any]) -> Any:
     return _like(first, map(_joined, zip(*map(_parts, things), strict=True)))
 
 
-def _split(thing: Any, count: int) -> list[Any]:
+def _split(thing: Tree, count: int) -> list[Tree]:
     if isinstance(thing, np.ndarray):
         return list(thing.reshape(count, -1, *thing.shape[1:]))
     parts = [_split(each, count) for each in _parts(thing)]

@@ -10,7 +10,7 @@ from ..looks import Blink
 
 
 def frames_of(blink: Blink, fps: float) -> range:
-    """Those on which it moves the lids."""
+    """The frames on which a blink moves the lids."""
     first = blink.frame - closing_frames(blink.duration, fps)
     return range(first, blink.frame + int((1 - CLOSING) * blink.duration * fps) + 1)
 

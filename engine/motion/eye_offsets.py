@@ -12,7 +12,7 @@ from .skeleton import Channels, PosedEye, PosedSkeleton, RigidMotion
 
 CONVERGENCE = np.radians(12)  # The most that each eye turns inward.
 NEAREST_FOCUS = 0.1  # Metres.
-FURTHEST_TARGET = 300  # For one that both eyes track, in distances between the eyes.
+FURTHEST_TARGET = 300  # A target that both eyes track stays within this many eye spacings.
 
 
 def eyes_in_head(
@@ -32,7 +32,7 @@ def eyes_in_head(
 
 
 def excess(angles: Floats, limit: Floats) -> Floats:
-    """1 at the limit."""
+    """How far the eyes are turned, as a share of their limit."""
     return length(angles / EYE_RANGE) / limit
 
 
@@ -43,10 +43,10 @@ def in_face(skeleton: PosedSkeleton, vectors: Floats) -> Floats:
 def own_angles(skeleton: PosedSkeleton) -> list[Floats]:
     """How far the animator has turned each eye in the head.
 
-    A target that stays behind is a place to look at and not an offset, so the gaze takes over.
+    An eye whose target does not move with the head counts as unturned, so the gaze takes it over.
     """
     found = [in_face(skeleton, eye.sight) * (not eye.is_loose) for eye in skeleton.eyes]
-    # Eyes meet on a target that they share, which is no turn of the animator's.
+    # Eyes converge on a target that they share. The mean leaves that out.
     return [np.mean(found, axis=0)] * len(found) if skeleton.eyes_share_control else found
 
 
@@ -116,7 +116,7 @@ def _meeting_point(pairs: Sequence[tuple[PosedEye, Floats]]) -> Floats:
     )
     ahead, across = unit(a + b), left - right
     across -= ahead * (across * ahead).sum(axis=-1, keepdims=True)
-    # How fast the lines close, for each unit that they go.
+    # The two lines of sight come this much nearer to each other for each unit of distance.
     closing = ((b - a) * unit(across)).sum(axis=-1)
     distance = length(across) / np.maximum(closing, 1 / FURTHEST_TARGET)
     return (left + right + (a + b) * distance[:, None]) / 2

@@ -1,5 +1,7 @@
-"""Where the eyes point on each frame. They hold their aim in the trunk's space, whatever the
-head does, so the counter-turn needs no rule of its own."""
+"""Where the eyes point on each frame.
+
+They are aimed in trunk space, so they counter a turn of the head with no rule for it.
+"""
 
 from dataclasses import dataclass
 
@@ -7,34 +9,39 @@ import numpy as np
 
 from .. import noise
 from ..arrays import Bools, Floats, Ints, clamp, length, shifted
+from ..geometry import direction_of
 from ..inputs import NOTHING
 from ..turn_timing import saccade_duration
 from . import hops
 from .goals import has_place
 from .jumps import Jumps, follow
-from .looks_per_frame import LookFrames, next_of
+from .looks_per_frame import LookFrames
 
 EARLIEST = 0.12  # The eyes land on a cue no more than these seconds before its frame.
-LAST_HOP = np.radians(14)  # On a longer way they stop this far short, and wait for the head.
-HANDOVER = 0.3  # Seconds in which the eyes are taken from the animator, or given back.
-DART_PERIOD = 0.66
+LAST_HOP = np.radians(14)  # Eyes that would be earlier stop this far short, and wait for the head.
+HANDOVER = 0.3  # The eyes are taken from the animator, or given back, over this many seconds.
+DART_PERIOD = 0.66  # Seconds between darts, which are small jumps of the eyes within a look.
 DART_RANGE = np.radians((0.3, 1.5))
 DART_IDLE, DART_ON_CUE = np.radians((1.2, 0.7))
-DART_ROAMING = np.radians((7, 6))  # In a daydream: across, and up.
+DART_ROAMING = np.radians((7, 6))  # The yaw and the pitch of darts in a daydream.
 DART_AXES = np.array([1.0, 0.6])
-FACE_RADIUS = 0.05  # Metres: from the bridge of the nose to an eye or the mouth.
+FACE_RADIUS = 0.05  # Metres from the bridge of the nose to an eye or the mouth.
 
 
 @dataclass(frozen=True)
 class Gaze:
-    """In trunk space; arrays of shape (F, C) unless noted."""
+    """The eyes' aim in trunk space. Arrays have shape (F, C) unless another is given."""
 
     goal: Floats  # (F, C, 3): the target's yaw and pitch, and one over its distance.
     angles: Floats  # (F, C, 2), as seen from where the eyes are without gaze.
     inverse_distance: Floats
     weight: Floats  # 0 leaves the eyes to the animator.
     cued: Floats  # 1 in a cue, easing to 0 outside it.
-    cheats: Floats  # The same for a look that is kept out of the camera's cone.
+    avoids_camera: Floats  # 1 in a look that is pushed out of the camera's cone, easing likewise.
+
+    @property
+    def goal_point(self) -> Floats:
+        return direction_of(self.goal) / self.goal[..., 2:]
 
 
 def move(looks: LookFrames, is_face: Bools) -> Gaze:
@@ -44,38 +51,34 @@ def move(looks: LookFrames, is_face: Bools) -> Gaze:
     if scene.first == 0:
         step[0, :, :2] = goal[0, :, :2] - looks.goals.body.ahead[0]
     frames, rows = np.nonzero(looks.begins | looks.crosses)
-    scans = looks.begins[frames, rows] & turns["scans"][frames, rows]
+    leisurely = looks.begins[frames, rows] & turns["is_leisurely"][frames, rows]
     path = goal
-    for jumps, which in ((_saccades, ~scans), (_hops, scans)):
+    for jumps, which in ((_saccades, ~leisurely), (_hops, leisurely)):
         at = frames[which], rows[which]
         path = follow(path, scene.times, jumps(looks, *at, step[at]))
 
     frames, rows = np.nonzero(looks.begins)
-    manner = np.stack([turns["with_eyes"], turns["is_cued"], turns["cheats"]], axis=-1).astype(
-        float
-    )
-    steps, starts = (manner - shifted(manner, -1))[frames, rows], turns["time"][frames, rows]
+    fades = np.stack([turns["with_eyes"], turns["is_cued"], turns["avoids_camera"]], axis=-1) * 1.0
+    steps, starts = (fades - shifted(fades, -1))[frames, rows], turns["time"][frames, rows]
     durations, deadlines = np.full(len(rows), HANDOVER), looks.deadlines[frames, rows]
-    manner = follow(manner, scene.times, Jumps(frames, rows, steps, starts, durations, deadlines))
+    fades = follow(fades, scene.times, Jumps(frames, rows, steps, starts, durations, deadlines))
     angles = path[..., :2] + _darts(looks, goal[..., 2], is_face)
-    return Gaze(goal, angles, np.maximum(path[..., 2], 1e-6), *np.moveaxis(manner, -1, 0))
+    return Gaze(goal, angles, np.maximum(path[..., 2], 1e-6), *np.moveaxis(fades, -1, 0))
 
 
 def _saccades(looks: LookFrames, frames: Ints, rows: Ints, steps: Floats) -> Jumps:
-    """Two for each jump of the goal. The second is empty, unless the first would be too early."""
-    turns, chosen = looks.turns[frames, rows], looks.begins[frames, rows]
+    """Two saccades for each jump. The second is empty unless one would reach a cue too early."""
+    turns, begins = looks.turns[frames, rows], looks.begins[frames, rows]
     speed, size = looks.goals.settings.pick(frames, rows).eye_speed, length(steps[:, :2])
-    starts = np.where(chosen, turns["time"], looks.goals.scene.times[frames])
-    room = np.where(chosen & turns["arrives"], turns["deadline"] - starts, np.inf)
+    starts = np.where(begins, turns["time"], looks.goals.scene.times[frames])
+    room = np.where(begins & turns["arrives"], turns["deadline"] - starts, np.inf)
     waits = np.isfinite(room) & (room > saccade_duration(size, speed) + EARLIEST)
     last = np.where(waits, LAST_HOP / np.maximum(size, LAST_HOP), 0)
     shares = np.concatenate([1 - last, last])
     first_time, last_time = (
         np.minimum(saccade_duration(size * share, speed), room) for share in (1 - last, last)
     )
-    last_start = np.where(
-        waits, np.maximum(starts + room - last_time - EARLIEST / 3, starts), starts
-    )
+    last_start = starts + np.where(waits, np.maximum(room - last_time - EARLIEST / 3, 0), 0)
     return Jumps(
         frames=np.tile(frames, 2),
         rows=np.tile(rows, 2),
@@ -90,10 +93,8 @@ def _hops(looks: LookFrames, frames: Ints, rows: Ints, steps: Floats) -> Jumps:
     turns, settings = looks.turns[frames, rows], looks.goals.settings.pick(frames, rows)
     sizes = length(steps[:, :2])
     shares, waits = hops.hops(turns, sizes, settings)
-    # A new look takes over what is left at once.
-    onsets = np.where(looks.begins, looks.goals.scene.times[:, None], np.inf)
-    following = shifted(next_of(onsets), 1)[frames, rows]
-    following = np.where(following > looks.goals.scene.times[frames], following, np.inf)
+    # Hops that are still to come when the next look begins are all made then.
+    following = looks.next_look_times(frames, rows)
     made = shares > 0
 
     def each(values: Floats) -> Floats:
@@ -117,7 +118,7 @@ def _darts(looks: LookFrames, inverse_distance: Floats, is_face: Bools) -> Float
     radius = np.where(is_face[target], FACE_RADIUS, median_half_size / 2)
     spread = clamp(np.where(target == NOTHING, DART_IDLE, radius * inverse_distance), *DART_RANGE)
     darts = looks.goals.settings.darts
-    roams = turns["scans"] & ~has_place(turns) & looks.goals.settings.use_human_turns
+    roams = turns["is_leisurely"] & ~has_place(turns) & looks.goals.settings.use_human_turns
     spread = spread * darts
     spread = np.where(turns["is_cued"], np.minimum(spread, DART_ON_CUE), spread)
     count = noise.event_count(looks.seeds, "dart", scene.times, DART_PERIOD)

@@ -1,4 +1,4 @@
-"""Beats, acted out on top of the head's turns. The eyes hold their own aim, so they stay on it."""
+"""Nods and other beats, added on top of the head's turns. The eyes keep their aim meanwhile."""
 
 from dataclasses import replace
 
@@ -11,8 +11,8 @@ from .goals import Goals
 from .head import Head
 from .looks_per_frame import LookFrames
 
-FADE = 0.3  # Seconds in which beats give way to a look that has no room for them.
-NO_ROOM, ROOM = 0.95, 0.65  # How much of the eyes' range a look takes up.
+FADE = 0.3  # Beats fade out over this many seconds for a look that leaves no room for them.
+NO_ROOM, ROOM = 0.95, 0.65  # Beats are off, and in full, when a look uses this much eye range.
 
 
 def move(head: Head, beats: Beats, looks: LookFrames, shown: slice, at: int) -> tuple[Head, Floats]:
@@ -56,6 +56,6 @@ def _room(looks: LookFrames, at: int) -> Floats:
 
 
 def _faded(signal: Floats, fps: float) -> Floats:
-    """It reads no later frame, so a note reaches no further back than its turn does."""
+    """Smooth over past frames only, so that a note changes no frame before its turn begins."""
     count = max(int(FADE * fps), 1)
     return ease(np.mean([shifted(signal, -late) for late in range(count)], axis=0))

@@ -1,18 +1,20 @@
 """Where a turn has the eyes and the head point, once it is over."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from .. import joint_limits
 from ..arrays import Bools, Floats, Ints, clamp, length, mix
 from ..body_motion import BodyMotion
-from ..camera_avoidance import CHEAT_MARGIN, cheat
+from ..camera_avoidance import TARGET_MARGIN, push_out
 from ..geometry import angles_of, transform
 from ..inputs import NOTHING, SceneFrames
 from ..joint_limits import CHEST_MOST_ASKED, PARALLAX, Limits
 from ..settings import MotionSettings
 from .turns import Turns
+from .ways_of_turning import WayOfTurning, in_use
 
 NEAREST = 0.1  # Metres.
 
@@ -24,16 +26,20 @@ def has_place(turns: Turns) -> Bools:
 
 @dataclass(frozen=True)
 class Goals:
-    """Turns have shape (N, C), and come with N frames that count from the scene's first."""
+    """The methods take turns of shape (N, C), and N frames counted from the scene's first."""
 
     scene: SceneFrames
     body: BodyMotion
     settings: MotionSettings
 
+    @cached_property
+    def ways(self) -> list[tuple[WayOfTurning, Bools]]:
+        return in_use(self.settings)
+
     def places(self, turns: Turns, frames: Ints, points: Floats | None = None) -> Floats:
-        """(N, C, 3), in the world. `points` stands in for the scene's."""
+        """(N, C, 3): the targets' places in the world, from `points` or else the scene's."""
         fixed = self.scene.from_world(turns["point"], frames, turns["rides"])
-        frames = np.maximum(frames[:, None], turns["appears"] - self.scene.first)
+        frames = np.maximum(frames[:, None], turns["target_jump"] - self.scene.first)
         points = self.scene.points if points is None else points
         found = points[np.minimum(frames, len(points) - 1), turns["target"]]
         return np.where(np.isnan(turns["point"]), found, fixed)
@@ -49,35 +55,35 @@ class Goals:
         )
         angles = np.where(placed[..., None], angles_of(offset), ahead + turns["aim"])
         angles = joint_limits.over_shoulder(angles, sides) + turns["offset"]
-        if self.scene.camera is not None and turns["cheats"].any():
-            angles = self._clear_of_camera(turns, frames, angles, self.scene.camera[frames, None])
+        if self.scene.camera is not None and turns["avoids_camera"].any():
+            settings, camera = self.settings.at(frames), self.scene.camera[frames, None]
+            avoids = settings.avoid_camera & turns["avoids_camera"]
+            to_camera = angles_of(transform(self.scene.to_trunk[frames], camera))
+            angles = push_out(angles, to_camera, (settings.camera_angle + TARGET_MARGIN) * avoids)
         distance = np.where(placed, np.maximum(length(offset), NEAREST), turns["depth"])
         return np.concatenate([angles, 1 / distance[..., None]], axis=-1)
-
-    def _clear_of_camera(self, turns: Turns, frames: Ints, gaze: Floats, camera: Floats) -> Floats:
-        settings = self.settings.at(frames)
-        radius = (settings.camera_angle + CHEAT_MARGIN) * (settings.avoid_camera & turns["cheats"])
-        return cheat(gaze, angles_of(transform(self.scene.to_trunk[frames], camera)), radius)
 
     def head(self, turns: Turns, frames: Ints, gaze: Floats) -> Floats:
         """(N, C, 3): the head's yaw and pitch, and the chest's yaw."""
         settings, body = self.settings.at(frames), self.body
         share, keep = turns["head_share"], settings.keep_pose[..., None]
-        decides = np.isnan(share) & turns["with_eyes"]
-        # A pose that is carried on top uses up the eyes' range, so nothing more is left to them.
-        left = turns["eye_offset"] * (1 - keep) * (1 - settings.holding[..., None])
-        wish = gaze[..., :2] + np.where(decides[..., None], left, 0)
+        is_automatic = np.isnan(share) & turns["with_eyes"]
+        # A pose that Keep Pose adds uses up the eyes' range, so less of the turn is left to them.
+        to_eyes = turns["eye_offset"] * (1 - keep)
+        for way, _ in self.ways:
+            to_eyes *= np.where(way.applies(settings), way.eye_share(settings), 1)[..., None]
+        wish = gaze[..., :2] + np.where(is_automatic[..., None], to_eyes, 0)
         wish = joint_limits.steady_overhead(wish)
         limits = Limits.of(settings, body.pose[frames])
         chest = self._chest(turns, wish[..., 0], settings)
         angles = limits.apply(wish, chest, PARALLAX)
         chest = self._chest(turns, angles[..., 0], settings)
-        # Straight ahead has the pose in it already.
+        # A look in a direction starts from straight ahead, which has the pose in it already.
         angles += np.where(has_place(turns)[..., None], keep * body.pose[frames], 0)
 
-        share, held = np.nan_to_num(share, nan=1.0), turns["held"]
-        angles = mix(body.ahead[frames] + held[..., :2], angles, share[..., None])
-        chest = np.where(np.isnan(turns["chest_share"]), mix(held[..., 2], chest, share), chest)
+        share, before = np.nan_to_num(share, nan=1.0), turns["head_before"]
+        angles = mix(body.ahead[frames] + before[..., :2], angles, share[..., None])
+        chest = np.where(np.isnan(turns["chest_share"]), mix(before[..., 2], chest, share), chest)
         goal = np.concatenate([angles, chest[..., None]], axis=-1)
         animated = np.concatenate([body.face[frames], np.zeros_like(chest)[..., None]], axis=-1)
         return np.where(turns["with_head"][..., None], goal, animated)

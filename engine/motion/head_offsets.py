@@ -4,18 +4,18 @@ import numpy as np
 
 from .. import geometry as geo
 from ..arrays import Floats, length, unit
+from ..geometry import AHEAD, UP
 from ..joint_limits import Limits
 from .head import Head
 from .skeleton import Channels, PosedSkeleton, RigidMotion, at_rest, offset
 
-NECK_SHARE = 0.42  # Of the turn above the chest; the head takes the rest.
-NECK_LEAN = 0.6  # Of the twist in an animal's raised neck, which becomes a bend to that side.
+NECK_SHARE = 0.42  # The neck takes this share of the turn above the chest, and the head the rest.
+NECK_LEAN = 0.6  # An animal's raised neck turns this share of its twist into a bend to that side.
 NEAREST_AIM = 0.3  # Metres.
-AHEAD, _, UP = np.eye(3)
 
 
 def _twist_spine(skeleton: PosedSkeleton, yaw: Floats) -> list[RigidMotion]:
-    """The hips, which stay, and then each bone up to the chest with an equal share."""
+    """The motion of the hips, which stay, and of each spine bone. They share the yaw equally."""
     motions = [at_rest(len(yaw))]
     for count, bone in enumerate(skeleton.spine, 1):
         rotation = geo.quat_from_rotvec(yaw[:, None] * UP * count / len(skeleton.spine))
@@ -23,16 +23,16 @@ def _twist_spine(skeleton: PosedSkeleton, yaw: Floats) -> list[RigidMotion]:
     return motions
 
 
-def _spread(skeleton: PosedSkeleton, chest: RigidMotion, rest: Floats) -> list[RigidMotion]:
-    """The chest's motion, then each neck bone's and the head's, which adds the turn `rest`."""
-    count, in_neck = len(skeleton.necks), rest
+def _spread(skeleton: PosedSkeleton, chest: RigidMotion, above: Floats) -> list[RigidMotion]:
+    """The motion of the chest, each neck bone and the head, which share the turn `above`."""
+    count, in_neck = len(skeleton.necks), above
     if count and not skeleton.is_upright:
         along = unit(skeleton.head.joint - skeleton.necks[0].joint)
-        twist = NECK_LEAN * rest[:, 2:] * along[:, 2:]
-        in_neck = rest + twist * (geo.cross(along, geo.cross(UP, AHEAD)) - along)
+        twist = NECK_LEAN * above[:, 2:] * along[:, 2:]
+        in_neck = above + twist * (geo.cross(along, geo.cross(UP, AHEAD)) - along)
     turns = [in_neck * NECK_SHARE * (index + 1) / count for index in range(count)]
     motions = [chest]
-    for bone, turn in zip((*skeleton.necks, skeleton.head), (*turns, rest), strict=True):
+    for bone, turn in zip((*skeleton.necks, skeleton.head), (*turns, above), strict=True):
         rotation = geo.compose(geo.quat_from_rotvec(turn), chest.rotation)
         motions.append(RigidMotion.about(rotation, bone.joint, motions[-1](bone.joint)))
     return motions
@@ -77,7 +77,7 @@ def _offsets(
         parent = spine[-1 if skeleton.head_follows_chest else 0]
         channels["head"] = offset(skeleton.head_control, motions[-1], parent, shifts=True)
     else:
-        # A head on a hinge keeps its way whatever chest and neck do.
+        # A hinged head control does not inherit the turn of the chest or the neck.
         parent = motions[-2] if skeleton.head_follows_chest else spine[0]
         channels["head"] = offset(skeleton.head_control, motions[-1], parent)
     for index, bone in enumerate(skeleton.necks if skeleton.is_neck_keyed else ()):

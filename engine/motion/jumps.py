@@ -1,7 +1,7 @@
-"""Turns laid over one another.
+"""Following a goal that jumps, as it does when the look changes.
 
-A goal jumps when the look changes. The body follows the goal exactly, less what remains of each
-jump; so a new turn blends into one under way, and smooth pursuit has no lag.
+The head or the eyes follow the goal exactly, less what remains of each jump. So a new turn blends
+into one that is under way, and following a moving target has no lag.
 """
 
 from collections.abc import Callable
@@ -11,23 +11,23 @@ import numpy as np
 
 from ..arrays import Floats, Ints, clamp, ease
 
-HURRY = 0.5  # Whatever remains of a jump is made up in these seconds before its deadline.
-GLIDE = 0.4  # Seconds to take up the speed of a new target.
+HURRY = 0.5  # Whatever remains of a jump is made up in this many seconds before its deadline.
+GLIDE = 0.4  # Matching the speed of a new target takes this many seconds.
 
 
 @dataclass(frozen=True)
 class Jumps:
-    """N jumps of a goal of shape (F, C, axes); arrays of shape (N,) unless noted."""
+    """N jumps of a goal of shape (F, C, axes). Arrays have shape (N,) unless another is given."""
 
     frames: Ints  # The first frame with the new goal.
     rows: Ints
     steps: Floats  # (N, axes)
-    starts: Floats  # When the body sets off.
+    starts: Floats  # The time at which the turn sets off.
     durations: Floats
-    deadlines: Floats
-    bows: Floats | None = None  # (N, axes): how far the path bows out at its middle, times four.
-    velocity_changes: Floats | None = None  # (N, axes): of the goal.
-    closing: Floats | None = None  # How much of its step the goal comes back by, each second.
+    deadlines: Floats  # The time by which the turn must be over, or infinity.
+    arcs: Floats | None = None  # (N, axes): four times how far the path curves out at its middle.
+    velocity_changes: Floats | None = None  # (N, axes): how the goal's velocity changes.
+    closing: Floats | None = None  # The share of the step by which the goal approaches each second.
 
 
 def follow(
@@ -35,7 +35,7 @@ def follow(
 ) -> Floats:
     """The goal less what remains of its jumps.
 
-    `shape` gives how much is done from the seconds elapsed and the jumps' numbers; or it eases.
+    `shape` gives the share that is done, from the seconds elapsed and the indices of the jumps.
     """
     ends = jumps.starts + jumps.durations
     counts = np.maximum(times.searchsorted(ends) - jumps.frames, 0)
@@ -45,8 +45,8 @@ def follow(
     done = shape(now - start, which) if shape else ease((now - start) / jumps.durations[which])
     remains = jumps.steps[which] * (1 - done[:, None])
     began = times[jumps.frames][which]
-    if jumps.bows is not None:
-        remains -= jumps.bows[which] * np.maximum(done * (1 - done), 0)[:, None]
+    if jumps.arcs is not None:
+        remains -= jumps.arcs[which] * np.maximum(done * (1 - done), 0)[:, None]
     if jumps.closing is not None:
         remains *= 1 - np.tanh(jumps.closing[which] * (now - began))[:, None]
     if jumps.velocity_changes is not None:

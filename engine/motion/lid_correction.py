@@ -1,21 +1,17 @@
 """Blinks on rigs whose lids do not move in step with their controls: measure, and correct."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from ..arrays import Floats
 from . import lid_offsets
 from .animate import CharacterMotion
-from .skeleton import Channels, PosedSkeleton
+from .skeleton import Measure, PosedSkeleton
 
-CLOSE_ENOUGH = 0.02  # In gaps.
+CLOSE_ENOUGH = 0.02  # A share of the gap between the open lids.
 ATTEMPTS = 3
 
 
-def correct(
-    motion: CharacterMotion, skeleton: PosedSkeleton, measure: Callable[[Channels], PosedSkeleton]
-) -> None:
+def correct(motion: CharacterMotion, skeleton: PosedSkeleton, measure: Measure) -> None:
     """Correct the motion's channels in place. `skeleton` is the pose that they give."""
     if not any(lid.is_corrected for lid in skeleton.lids):
         return

@@ -1,6 +1,6 @@
 """From how far the lids are shut to what each must add to the animator's pose.
 
-Amounts are in gaps: 1 takes a lid from rest to where it meets the other.
+Amounts are shares of the gap between the open lids: 1 takes a lid to where it meets the other.
 """
 
 from dataclasses import dataclass
@@ -13,20 +13,20 @@ from .skeleton import Channels, PosedLid, PosedSkeleton, RigidMotion, at_rest, o
 
 LID_CLOSED = np.radians(60)
 LID_FOLLOW = (0.45, 0.7)  # How much of the eyes' pitch a lid follows: up, and down.
-WIDEST = 2.0
+WIDEST = 2.0  # A blink closes lids that the animator has opened to at most this many gaps.
 
 
 @dataclass(frozen=True)
 class LidMotion:
-    """Each is (F,)."""
+    """What the gaze does to the lids. Each array has shape (F,)."""
 
-    closure: Floats  # How much of what is left of the gap is to be closed.
+    closure: Floats  # The share to close of the gap that the animator has left.
     following: list[Floats]  # For each lid: the part of its amount that goes with the eye.
     amounts: list[Floats]
 
 
 def gap_of(lid: PosedLid) -> Floats:
-    """What the bones leave of the gap."""
+    """The share of the gap that is open in the pose of the bones."""
     upper, lower = (
         np.arctan2(((edge - lid.pivot) * lid.up).sum(-1), ((edge - lid.pivot) * lid.out).sum(-1))
         for edge in (lid.upper, lid.lower)

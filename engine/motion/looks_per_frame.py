@@ -15,14 +15,14 @@ from .turns import Turns, by_frame
 
 @dataclass(frozen=True)
 class LookFrames:
-    """Arrays of shape (F, C)."""
+    """What each character is doing on each frame, in arrays of shape (F, C)."""
 
     goals: Goals
     turns: Turns
-    sides: Ints
+    sides: Ints  # As in `TurnList`.
     begins: Bools  # The first frame of each turn.
     crosses: Bools  # The target is behind, and is looked at over the other shoulder from here.
-    deadlines: Floats  # The next that is still to come, or infinity.
+    deadlines: Floats  # The time of the next deadline that is still to come, or infinity.
 
     @classmethod
     def of(cls, lists: Sequence[TurnList], goals: Goals) -> Self:
@@ -33,7 +33,7 @@ class LookFrames:
         begins = turns["frame"] == frames[:, None]
         pending = np.where(times < turns["deadline"] - 1e-9, turns["deadline"], np.inf)
         crosses = (sides * shifted(sides, -1) < 0) & ~begins
-        return cls(goals, turns, sides, begins, crosses, next_of(pending))
+        return cls(goals, turns, sides, begins, crosses, _least_from_here(pending))
 
     @property
     def frames(self) -> Ints:
@@ -46,13 +46,18 @@ class LookFrames:
         return seeds[0] if (seeds == seeds[0]).all() else seeds
 
     def deadlines_of(self, frames: Ints, rows: Ints) -> Floats:
-        """For jumps on these frames. A turn that is timed to arrive answers only to later ones."""
+        """The deadlines of jumps on these frames. A turn to a cue ignores the cue's own."""
         scene, turns = self.goals.scene, self.turns[frames, rows]
         own = turns["arrives"] & self.begins[frames, rows]
         after = np.where(own, np.round(turns["deadline"] * scene.fps) - scene.first, frames)
         return self.deadlines[np.minimum(after.astype(int), len(self.turns) - 1), rows]
 
+    def next_look_times(self, frames: Ints, rows: Ints) -> Floats:
+        """The time at which the next turn after each of these frames begins, or infinity."""
+        times = self.goals.scene.times
+        found = shifted(_least_from_here(np.where(self.begins, times[:, None], np.inf)), 1)
+        return np.where(found[frames, rows] > times[frames], found[frames, rows], np.inf)
 
-def next_of(times: Floats) -> Floats:
-    """On each frame, the least value from there on."""
+
+def _least_from_here(times: Floats) -> Floats:
     return np.minimum.accumulate(times[::-1], axis=0)[::-1]

@@ -1,21 +1,21 @@
-"""From one character's looks to its turns: all that a turn takes from the one before it.
+"""From one character's looks to its turns, working out all that a turn needs of the one before.
 
 After this, a frame's pose needs only the turns of the last few seconds.
 """
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Floats, Ints, length, shifted
+from ..arrays import Bools, Floats, Ints, length, shifted
 from ..joint_limits import BEHIND, CROSSED_BEHIND
 from ..looks import Look
 from . import arrival
 from .goals import Goals
 from .turns import Turns, by_frame, first_looks, turns_of
 
-LONG_AGO = -10.0  # Seconds: a turn that set off then is over when the range starts.
+LONG_AGO = -10.0  # A turn that set off at this time, in seconds, is over when the range starts.
 
 
 @dataclass(frozen=True)
@@ -26,11 +26,11 @@ class TurnList:
 
 
 def plan(looks: Sequence[Look], goals: Goals) -> TurnList:
-    """`goals` is for this character alone, from the first frame."""
+    """`goals` must be for this character alone, and start on the first frame."""
     fps, frames = goals.scene.fps, np.arange(looks[-1].stop)
     firsts = first_looks(looks)
     turns, count = turns_of(firsts, goals.settings, fps), 0
-    held: dict[tuple, Floats] = {}
+    heads_before: dict[Hashable, Floats] = {}
     earliest = -(2**31)
     for index, (look, following) in enumerate(zip(firsts, [*firsts[1:], None], strict=True)):
         turn = turns[index : index + 1].copy()
@@ -43,19 +43,20 @@ def plan(looks: Sequence[Look], goals: Goals) -> TurnList:
         if turn["head_share"][0] < 1:
             # A look that is interrupted goes back to the same pose.
             key = (look.source, look.index, look.target, look.point, look.aim, look.style)
-            turn["held"] = held.setdefault(key, _head_before(turn, turns[:count], goals))
+            before = _head_before(turn, turns[:count], goals)
+            turn["head_before"] = heads_before.setdefault(key, before)
         turns[count], count = turn[0], count + 1
         if turn["is_cued"][0] and following:
             earliest = _earliest_after(look, following, fps)
     turns = turns[:count]
-    turns["scans"] &= turns["with_head"] & np.isnan(turns["head_share"])
+    turns["is_leisurely"] &= turns["with_head"] & np.isnan(turns["head_share"])
 
     each = by_frame(turns, frames)
     gaze = goals.gaze(each[:, None], frames)[:, 0, :2]
     begins = each["frame"] == frames
-    # The turn that ends a retake invites no blink, which could move one past the retake's end.
-    invites = begins & (np.isnan(each["deadline"]) | each["arrives"])
-    shifts = np.where(invites, length(gaze - shifted(gaze, -1)), 0)
+    # The turn that ends a retake triggers no blink, since that could move one past the retake.
+    triggers = begins & (np.isnan(each["deadline"]) | each["arrives"])
+    shifts = np.where(triggers, length(gaze - shifted(gaze, -1)), 0)
     return TurnList(turns, _sides(gaze[:, 0] - each["offset"][:, 0], begins), shifts)
 
 
@@ -74,7 +75,7 @@ def _head_before(turn: Turns, earlier: Turns, goals: Goals) -> Floats:
     return head - np.append(goals.body.ahead[frames[0], 0], 0)
 
 
-def _sides(yaw: Floats, begins: Ints) -> Ints:
+def _sides(yaw: Floats, begins: Bools) -> Ints:
     """A target that passes behind is followed a little way round before the shoulder changes."""
     is_clear = begins | (np.abs(yaw) < CROSSED_BEHIND)
     latest = np.maximum.accumulate(np.where(is_clear, np.arange(len(yaw)), 0))

@@ -1,5 +1,6 @@
 """A character's bones over some frames, in trunk space."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Self
 
@@ -11,18 +12,18 @@ from ..arrays import Floats, length, unit
 
 @dataclass(frozen=True)
 class Bone:
-    """Over F frames."""
+    """A bone's pose on F frames."""
 
     matrix: Floats  # (F, 3, 4), in trunk space.
     basis: Floats  # (F, 3, 3): the rotation and scale in its own channels.
-    signs: Floats  # (F, 3), of that scale.
+    signs: Floats  # (F, 3): the signs of that scale.
 
     @property
     def joint(self) -> Floats:
         return self.matrix[:, :3, 3]
 
     def local(self, vectors: Floats) -> Floats:
-        """Into the space in which a rotation is added to the bone's own."""
+        """Bring vectors from trunk space into the space in which a rotation is added."""
         return geo.apply_matrix(geo.matrix_inverse(self.matrix), vectors) * self.scale
 
     def local_turn(self, rotation: Floats) -> Floats:
@@ -30,10 +31,9 @@ class Bone:
         return unit(self.local(turn)) * length(turn)[:, None] * self._handedness
 
     def local_shift(self, shift: Floats) -> Floats:
-        """Into the space of the bone's location."""
-        return geo.apply_matrix(
-            self.basis, geo.apply_matrix(geo.matrix_inverse(self.matrix), shift)
-        )
+        """Bring a shift from trunk space into the space of the bone's location."""
+        in_bone = geo.apply_matrix(geo.matrix_inverse(self.matrix), shift)
+        return geo.apply_matrix(self.basis, in_bone)
 
     @property
     def scale(self) -> Floats:
@@ -48,10 +48,10 @@ class Bone:
 class PosedEye:
     ball: Bone
     forward: Floats  # (3,), in the ball's space.
-    control: Bone  # What is keyed, which may be the ball.
+    control: Bone  # The bone that is keyed, which may be the ball.
     is_target: bool  # The eye points at its control.
-    response: Floats | None  # For a slider: (6, 2), for a turn about the face's left and its up.
-    is_loose: bool  # Its target stays behind when the head turns.
+    response: Floats | None  # (6, 2): a slider's offset for a radian about the face's left and up.
+    is_loose: bool  # The eye's target does not move with the head.
 
     @property
     def sight(self) -> Floats:
@@ -62,23 +62,23 @@ class PosedEye:
 class PosedLidControl:
     role: str
     bone: Bone
-    angle: float  # What shuts the lid: a turn about the eye, or else
-    move: Floats | None  # (6,), an offset.
+    angle: float  # The turn about the eye's centre that shuts the lid, if there is no `move`.
+    move: Floats | None  # (6,): the offset that shuts the lid.
 
 
 @dataclass(frozen=True)
 class PosedLid:
     side: int  # 0 for the left.
     controls: tuple[PosedLidControl, ...]
-    pivot: Floats  # (F, 3), as are the next four.
-    out: Floats  # The way that the eye opens.
+    pivot: Floats  # The eye's centre. This and the next four have shape (F, 3).
+    out: Floats  # The direction in which the eye opens.
     up: Floats
     upper: Floats  # The middle of each lid's edge.
     lower: Floats
-    gap: float  # The angle between them at rest.
-    share: float  # Of a blink; shape keys do the rest.
-    follows_eye: bool  # The rig sees to that.
-    is_corrected: bool  # Its edges show what its controls have done, which may be anything.
+    gap: float  # The angle between the edges at rest.
+    share: float  # The bones do this share of a blink, and shape keys do the rest.
+    follows_eye: bool  # The rig itself moves the lid with the eye.
+    is_corrected: bool  # The edges move with the controls, so a blink can be corrected.
 
 
 @dataclass(frozen=True)
@@ -87,14 +87,14 @@ class PosedSkeleton:
     trunk: Bone | None
     spine: tuple[Bone, ...]  # Up to the chest.
     necks: tuple[Bone, ...]
-    head: Bone  # The deforming one.
+    head: Bone  # The deforming bone.
     head_control: Bone
     is_head_carried: bool  # Its control is moved as well as turned.
     is_neck_keyed: bool
     is_head_target: bool  # The head points at its control, so it cannot be tilted.
     head_follows_chest: bool
     is_upright: bool
-    arms: tuple[tuple[Bone, int], ...]  # With the neck bone that each hangs from.
+    arms: tuple[tuple[Bone, int], ...]  # Each has the index of the neck bone that it hangs from.
     eyes: tuple[PosedEye, ...]
     eyes_share_control: bool
     lids: tuple[PosedLid, ...]
@@ -104,6 +104,7 @@ class PosedSkeleton:
 # What is added to each bone, by its role: (F, 6), a rotation vector and then a shift, in the
 # bone's spaces. Other entries describe the gaze itself; see `animate`.
 Channels = dict[str, Floats]
+Measure = Callable[[Channels], PosedSkeleton]  # Evaluates the real rig with these channels added.
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ class RigidMotion:
 
 
 def offset(bone: Bone, motion: RigidMotion, parent: RigidMotion, shifts: bool = False) -> Floats:
-    """(F, 6): what gives the bone this motion, when it already has its parent's."""
+    """(F, 6): the offset that gives the bone this motion, when it already has its parent's."""
     turn = bone.local_turn(geo.compose(geo.quat_conjugate(parent.rotation), motion.rotation))
     shift = bone.local_shift(parent.undo(motion(bone.joint)) - bone.joint) if shifts else 0 * turn
     return np.concatenate([turn, shift], axis=-1)
@@ -136,7 +137,7 @@ def at_rest(frames: int) -> RigidMotion:
 
 
 def added(first: Floats, more: Floats) -> Floats:
-    """Two offsets, one after the other."""
+    """The offset that does what these two do, one after the other."""
     turn = geo.rotvec_from_quat(
         geo.compose(geo.quat_from_rotvec(first[:, :3]), geo.quat_from_rotvec(more[:, :3]))
     )

@@ -10,8 +10,7 @@ import bpy
 import numpy as np
 from bpy.types import ID, Object
 
-from ...engine.motion.aim_correction import Measure
-from ...engine.motion.skeleton import Channels, PosedSkeleton
+from ...engine.motion.skeleton import Channels, Measure, PosedSkeleton
 from ..layer import gaze_layer
 from ..read.characters import Output
 from ..read.sampling import samples
