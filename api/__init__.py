@@ -1,11 +1,11 @@
 """What scripts call. Operators and the command line go through it too.
 
-These names keep working in every later release. A wrong call raises `AttentionError`, and changes
+A wrong call raises `AttentionError`, and changes
 nothing. Angles are in radians unless a name says otherwise.
 """
 
 from ..errors import AttentionError, Problem
-from ..scene.live.results import Answer, Blink, Look
+from ..scene.live.answers import Answer
 from .bakes import (
     bake,
     bake_in_steps,
@@ -14,7 +14,7 @@ from .bakes import (
     remove_bake,
     remove_keyed_gaze,
 )
-from .blinking import add_blink, edit_blink, remove_blinks
+from .blink_edits import add_blink, edit_blink, remove_blinks
 from .characters import (
     add_character,
     add_characters,
@@ -24,13 +24,15 @@ from .characters import (
     find_bones,
     remove_character,
 )
-from .direction import add_cue, lock, remove_cue, set_target, unlock
+from .cues import add_cue, remove_cue, set_target
 from .fixes import make_face_single_user, make_override
-from .gesturing import Gesture, add_gesture, edit_gesture, gestures, remove_gestures
+from .gesture_edits import Gesture, add_gesture, edit_gesture, gestures, remove_gestures
 from .look_edits import edit_look, keep_look, remove_look, split_look
 from .moods import set_mood
 from .perceivables import add_perceivable, remove_perceivable
 from .queries import (
+    Blink,
+    Look,
     blinks,
     characters_in,
     cue_problems,
@@ -43,7 +45,7 @@ from .queries import (
 )
 from .sounds import add_sound, remove_sound
 from .speech import set_speech, speech_from_sound
-from .takes import fit_take, keep, new_take, release, release_skipped, update_take
+from .takes import fit_take, keep, lock, new_take, release, release_skipped, unlock, update_take
 
 __all__ = [
     "Answer",

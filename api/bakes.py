@@ -12,7 +12,7 @@ from bpy.types import Object
 from ..errors import AttentionError
 from ..scene.bake import baking, filling, status
 from ..scene.bake.gaze_keys import Options
-from ..scene.live import diagnostics, keyed_gaze, layers, scheduler, shown, solve
+from ..scene.live import diagnostics, keyed_gaze, layers, recording, scheduler, shown, solve
 from ..scene.properties import settings
 from ..scene.read.frame_range import FrameRange
 from . import checks
@@ -91,12 +91,14 @@ def bake_in_steps(
             baking.edits_discarded(rigs, FrameRange.of(scene), options),
             scheduler.working(scene) as cache,
         ):
-            for rig in rigs:
-                checks.row_of(cache, rig)
+            rows = [checks.row_of(cache, rig) for rig in rigs]
             yield from (SOLVED * done for done in layers.prepare_to_bake(cache, patience))
+            takes = [recording.baked_take(cache, row, frames) for row in rows]
             steps = baking.run(cache.description, rigs, partial(shown.channels, cache), options)
             with closing(steps):
                 yield from (SOLVED + (1 - SOLVED) * done for done in steps)
+            for rig, take in zip(rigs, takes, strict=True):
+                settings.character(rig).baked_take = take
             scheduler.changed()
             if len(rigs) == len(cache.rows) and len(rigs) * len(cache.all_frames) > LARGE_BAKE:
                 # Blender is about to copy all the new keys, and nothing live needs the cache.
@@ -123,6 +125,8 @@ def remove_bake(*armatures: Armatures) -> None:
     """Take the baked gaze and its polish off, and bring back the live gaze. Other keys stay."""
     rigs = checks.characters(armatures)
     baking.remove(rigs)
+    for rig in rigs:
+        settings.character(rig).baked_take = ""
     scheduler.changed()
 
 

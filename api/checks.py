@@ -7,17 +7,14 @@ from numbers import Integral, Real
 from typing import Any
 
 import bpy
-from bpy.types import ID, Object, Scene
+from bpy.types import ID, Object, PropertyGroup, Scene
 
-from ..engine.take import Take
 from ..errors import AttentionError
 from ..presets import PRESET_SETTINGS, PRESETS
-from ..scene.live import scheduler, solve
+from ..scene.live import listing, scheduler, shown, solve
 from ..scene.live.cache import GazeCache
 from ..scene.properties import settings
 from ..scene.properties.cue import OPTIONAL_STYLE
-from ..scene.read import limits
-from ..scene.read.description import SceneDescription
 from ..scene.read.frame_range import FrameRange
 
 LAST_FRAME = 2**20  # Blender's own limit.
@@ -35,7 +32,7 @@ def require_id(thing: Any, kinds: Any, wanted: str) -> Any:
         raise AttentionError(f"That object has been deleted. Pass {wanted} that exists.") from None
 
 
-def armature(thing: Any) -> Object:
+def armature(thing: object) -> Object:
     obj = require_id(thing, Object, "an armature object")
     if obj.type != "ARMATURE":
         rig = obj.find_armature()
@@ -50,21 +47,21 @@ def armature(thing: Any) -> Object:
     return obj
 
 
-def character(thing: Any) -> Object:
+def character(thing: object) -> Object:
     obj = armature(thing)
     if not settings.is_character(obj):
         raise AttentionError(f"'{obj.name}' is not a character yet. Add it as one first.")
     return obj
 
 
-def flatten(things: Any) -> list[Any]:
+def flatten(things: object) -> list[Any]:
     """One thing, or a list of them, or a list of such lists."""
     if isinstance(things, ID | str) or not isinstance(things, Iterable):
         return [things]
     return list(dict.fromkeys(each for group in things for each in flatten(group)))
 
 
-def characters(things: Any) -> list[Object]:
+def characters(things: object) -> list[Object]:
     if not (found := flatten(things)):
         raise AttentionError("No armature was given. Pass at least one character.")
     return [character(each) for each in found]
@@ -76,7 +73,7 @@ def scene_of(obj: Object) -> Scene:
     return scene(None) if scene(None) in scenes else scenes[0]
 
 
-def scene(thing: Any) -> Scene:
+def scene(thing: object) -> Scene:
     return require_id(bpy.context.scene if thing is None else thing, Scene, "a scene")
 
 
@@ -88,33 +85,54 @@ def row_of(cache: GazeCache, obj: Object) -> int:
 
 
 @contextmanager
-def cached(thing: Any) -> Iterator[tuple[GazeCache, int]]:
+def cached(thing: object) -> Iterator[tuple[GazeCache, int]]:
     obj = character(thing)
     with scheduler.working(scene_of(obj)) as cache:
         yield cache, row_of(cache, obj)
 
 
-def takes(rigs: Sequence[Object]) -> list[tuple[Object, SceneDescription, Take]]:
-    """Each character's whole take, with the description that its targets count by."""
-    found = []
+@contextmanager
+def solved(thing: object) -> Iterator[tuple[GazeCache, int]]:
+    """The cache with the whole take in it, and the character's row."""
+    with cached(thing) as (cache, row):
+        _solve_take(cache, row)
+        yield cache, row
+
+
+def each_solved(rigs: Sequence[Object]) -> Iterator[tuple[GazeCache, int]]:
+    """As `solved`, for one character after another."""
     for scene in dict.fromkeys(map(scene_of, rigs)):
         with scheduler.working(scene) as cache:
-            rows = {rig: row_of(cache, rig) for rig in rigs if scene_of(rig) == scene}
-            solve.finish(solve.choose_looks(cache, cache.all_frames.stop))
-            found += [(rig, cache.description, cache.takes[row]) for rig, row in rows.items()]
-    return found
+            rows = [row_of(cache, rig) for rig in rigs if scene_of(rig) == scene]
+            for row in rows:
+                _solve_take(cache, row)
+        yield from ((cache, row) for row in rows)
 
 
-def room_for(rig: Object, name: str, count: int) -> None:
-    """Refuse to lengthen the list of kept looks or of blinks past its limit."""
-    if len(getattr(settings.character(rig), name)) + count > limits.MOST_KEPT:
+def _solve_take(cache: GazeCache, row: int) -> None:
+    # Whether a saved take still plays is known only from the motion.
+    is_saved = cache.description.characters[row].saved_take
+    solve.finish(
+        solve.solve(cache) if is_saved else solve.choose_looks(cache, cache.all_frames.stop)
+    )
+
+
+def require_live_on_show(cache: GazeCache, row: int, first: int, last: int) -> None:
+    """Refuse to keep looks while others are on show, which would store what nobody has seen."""
+    name = cache.description.characters[row].obj.name
+    if shown.saved_take(cache, row):
         raise AttentionError(
-            f"'{rig.name}' would have more than {limits.MOST_KEPT:,} {name.replace('_', ' ')}. "
-            "Keep a shorter range, release some, or bake."
+            f"'{name}' plays its take as another version saved it, and those looks cannot be kept. "
+            "Lock or bake them, or press Update Take and keep this version's."
+        )
+    if listing.differs_from_bake(cache, row, first, last):
+        raise AttentionError(
+            f"The bake of '{name}' shows other looks than it would choose now. "
+            "Lock the baked ones, or bake again and keep those."
         )
 
 
-def frame(name: str, value: Any) -> int:
+def frame(name: str, value: object) -> int:
     if not (
         isinstance(value, Real) and abs(float(value)) < LAST_FRAME and float(value).is_integer()
     ):
@@ -122,7 +140,7 @@ def frame(name: str, value: Any) -> int:
     return int(float(value))
 
 
-def frame_in(frame_range: FrameRange, name: str, value: Any) -> int:
+def frame_in(frame_range: FrameRange, name: str, value: object) -> int:
     if not frame_range.start <= (found := frame(name, value)) <= frame_range.end:
         raise AttentionError(
             f"Frame {found} is outside the range. "
@@ -131,10 +149,18 @@ def frame_in(frame_range: FrameRange, name: str, value: Any) -> int:
     return found
 
 
-def frames_in(frame_range: FrameRange, start: Any, end: Any) -> tuple[int, int]:
+def frames_in(frame_range: FrameRange, start: object, end: object) -> tuple[int, int]:
     """None stands for that end of the range."""
     first = frame_range.start if start is None else frame_in(frame_range, "start", start)
     last = frame_range.end if end is None else frame_in(frame_range, "end", end)
+    require_order(first, last)
+    return first, last
+
+
+def open_range(start: object, end: object) -> tuple[int, int]:
+    """Any frames, inside the range or not. None leaves that end open."""
+    first = -LAST_FRAME if start is None else frame("start", start)
+    last = LAST_FRAME if end is None else frame("end", end)
     require_order(first, last)
     return first, last
 
@@ -144,8 +170,8 @@ def require_order(first: int, last: int) -> None:
         raise AttentionError(f"The end, frame {last}, is before the start, {first}. Swap them.")
 
 
-def style(given: Mapping[str, Any]) -> dict[str, Any]:
-    """The same fields of a cue or a look, with None as the way to leave one to the character."""
+def style(given: Mapping[str, object]) -> dict[str, Any]:
+    """Check the fields of a cue or a look. None leaves one to the character."""
     cleared = {"parts": "DEFAULT", "offset": (0.0, 0.0), "stagger": 0.0}
     found = {}
     for name, value in given.items():
@@ -153,17 +179,18 @@ def style(given: Mapping[str, Any]) -> dict[str, Any]:
             found[f"use_{name}"] = False
         else:
             found[name] = cleared.get(name) if value is None else value
-    return values(settings.CueSettings, found)
+    switches = {f"use_{name}": True for name in OPTIONAL_STYLE if name in found}
+    return values(settings.CueSettings, switches | found)
 
 
-def preset(name: Any) -> dict[str, float]:
+def preset(name: object) -> dict[str, float]:
     if str(name).upper() not in PRESETS:
         raise AttentionError(f"There is no preset {name!r}. Use one of {', '.join(PRESETS)}.")
     known = declared(settings.CharacterSettings)
-    return {key: known[key].default for key in PRESET_SETTINGS} | PRESETS[name.upper()]
+    return {key: known[key].default for key in PRESET_SETTINGS} | PRESETS[str(name).upper()]
 
 
-def declared(group: Any) -> dict[str, Any]:
+def declared(group: type[PropertyGroup]) -> dict[str, Any]:
     """The settings that are the user's to give."""
     return {
         each.identifier: each
@@ -175,7 +202,7 @@ def declared(group: Any) -> dict[str, Any]:
     }
 
 
-def values(group: Any, given: Mapping[str, Any]) -> dict[str, Any]:
+def values(group: type[PropertyGroup], given: Mapping[str, object]) -> dict[str, Any]:
     """Check settings against their declarations; Blender itself would clamp them in silence."""
     known = declared(group)
     checked = {}
@@ -213,11 +240,12 @@ def _value(declared: Any, value: Any) -> Any:
         )
         wanted += f" from {low:.4g} to {high:.4g}" if low > -1e30 else ""
         wanted += ", in radians" if declared.unit == "ROTATION" else ""
+        value = tuple(numbers) if valid and count else value
     if not valid:
         raise AttentionError(f"{declared.identifier} cannot be {value!r}. Give {wanted}.")
     return value
 
 
-def assign(group: Any, checked: Mapping[str, Any]) -> None:
+def assign(group: PropertyGroup, checked: Mapping[str, object]) -> None:
     for name, value in checked.items():
         setattr(group, name, value)

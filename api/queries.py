@@ -1,16 +1,34 @@
-"""Asking what a character does, and why."""
+"""Asking what a character does, and why. No query changes the file."""
 
 from collections.abc import Generator
-from dataclasses import replace
+from dataclasses import dataclass
 
 from bpy.types import Collection, Object, Scene
 
 from ..errors import AttentionError, Problem
-from ..scene.live import diagnostics, scheduler, solve
-from ..scene.live.results import Answer, Blink, Look, Results
+from ..scene.live import answers, diagnostics, listing, scheduler, solve
+from ..scene.live.answers import Answer
 from ..scene.read import index
 from ..scene.read.frame_range import FrameRange
 from . import checks
+
+
+@dataclass(frozen=True)
+class Look:
+    """From the frame on which the gaze sets off, or a cue has arrived, to its last."""
+
+    target: Object | Collection | None  # None for a daydream, the path ahead or a point.
+    start: int
+    end: int
+    reason: str
+    instance: str = ""  # Which of the target's instances it is at, as in `Answer`.
+
+
+@dataclass(frozen=True)
+class Blink:
+    frame: int  # On which the lids are most shut.
+    amount: float
+    duration: float
 
 
 def characters_in(scene: Scene) -> list[Object]:
@@ -28,48 +46,26 @@ def solve_in_steps(scene: Scene, patience: float = 0.1) -> Generator[float, None
 
 
 def looks(armature: Object) -> list[Look]:
-    """Every look over the scene's range, in order."""
-    every, shown = looks_of_take(armature), _shown_range(armature)
-    return [
-        replace(look, start=max(look.start, shown.start), end=min(look.end, shown.end))
-        for look in every
-        if look.start <= shown.end and look.end >= shown.start
-    ]
+    """Every look that the pose makes over the scene's range, in order."""
+    with checks.solved(armature) as (cache, row):
+        shown = FrameRange.shown(cache.scene)
+        found = listing.during(listing.played_looks(cache, row), shown.start, shown.end)
+        return [Look(e.target, e.start, e.end, e.reason, e.instance) for e in found]
 
 
 def blinks(armature: Object) -> list[Blink]:
-    """Every blink over the scene's range, in order."""
-    every, shown = blinks_of_take(armature), _shown_range(armature)
-    return [blink for blink in every if shown.start <= blink.frame <= shown.end]
-
-
-def _shown_range(armature: Object) -> FrameRange:
-    return FrameRange.shown(checks.scene_of(checks.character(armature)))
-
-
-def looks_of_take(armature: Object) -> list[Look]:
-    """Also those outside a range that has been narrowed."""
-    with checks.cached(armature) as (cache, row):
-        is_saved = cache.description.characters[row].saved_take
-        solve.finish(
-            solve.solve(cache) if is_saved else solve.choose_looks(cache, cache.all_frames.stop)
-        )
-        return [each.look for each in Results(cache).looks(row)]
-
-
-def blinks_of_take(armature: Object) -> list[Blink]:
-    """Also those outside a range that has been narrowed."""
-    with checks.cached(armature) as (cache, row):
-        solve.finish(solve.choose_looks(cache, cache.all_frames.stop))
-        return [blink for blink, _ in Results(cache).blinks(row)]
+    """Every blink that the pose makes over the scene's range, in order."""
+    with checks.solved(armature) as (cache, row):
+        shown, found = FrameRange.shown(cache.scene), listing.played_blinks(cache, row)
+        inside = (each for each in found if shown.start <= each.frame <= shown.end)
+        return [Blink(each.frame, each.amount, each.duration) for each in inside]
 
 
 def explain(armature: Object, frame: int | None = None) -> list[Answer]:
     """For each perceivable, why it is or is not looked at on a frame."""
-    with checks.cached(armature) as (cache, row):
+    with checks.solved(armature) as (cache, row):
         frame = cache.scene.frame_current if frame is None else checks.frame("frame", frame)
-        solve.finish(solve.choose_looks(cache, cache.description.frame_range.index(frame) + 1))
-        return Results(cache).explain(row, frame)
+        return answers.explain(cache, row, frame)
 
 
 def cue_problems(armature: Object) -> dict[int, str]:

@@ -28,10 +28,10 @@ def add_sound(
         raise AttentionError(
             f"The scene already has {limits.MOST_SOUNDS} sounds, which is the most. Remove some."
         )
-    with scheduler.writing_notes():
-        checks.assign(row := stored.sounds.add(), values)
-        stored.active_sound = len(stored.sounds) - 1
-    return row
+    checks.assign(item := stored.sounds.add(), values)
+    stored.active_sound = len(stored.sounds) - 1
+    scheduler.changed()
+    return item
 
 
 def remove_sound(index: int, scene: Scene | None = None) -> None:

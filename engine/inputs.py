@@ -138,7 +138,7 @@ class EngineInput:
     is_face: Bools  # (T,)
     person: Ints  # (T,): the character whose face this is, or NOBODY.
     on_chest: Ints  # (T,): the character whose chest carries this along as it turns, or NOBODY.
-    influence: Floats  # (F, C)
+    is_seen_turning: Bools  # (F, C): the character renders, and its gaze is switched on.
     lands: Bools  # (T,): it makes a sound when it falls on something.
     sounds: Sequence[Sound]
     hands: Mapping[int, Floats]  # (F, hands, 3), for those whose eyes lead them.

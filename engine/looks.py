@@ -3,11 +3,10 @@
 A list of looks is in order, and has neither gaps nor overlaps.
 """
 
-from collections.abc import Sequence
-from dataclasses import astuple, dataclass, replace
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
 from enum import Enum, IntEnum
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
@@ -33,6 +32,22 @@ class Reason(IntEnum):
     SOUND = 8
     FOLLOWING = 9
     REACHING = 10
+
+
+# As scripts and recordings have them.
+REASON_NAMES = {
+    Reason.DAYDREAM: "daydream",
+    Reason.STATIC: "salient",
+    Reason.MOVING: "moving",
+    Reason.PATH: "path",
+    Reason.LISTENING: "listening",
+    Reason.SPEAKING: "speaking",
+    Reason.AVERTED: "looking away",
+    Reason.CUE: "cue",
+    Reason.SOUND: "sound",
+    Reason.FOLLOWING: "following",
+    Reason.REACHING: "reaching",
+}
 
 
 class Source(Enum):
@@ -80,11 +95,11 @@ class Look:
     style: Style = Style()
     arrival: int | None = None  # The frame by which the gaze must be there.
     source: Source = Source.FREE
-    index: int | None = None  # Its place among the stored cues, or among the kept looks.
+    note: int | None = None  # The id of the cue or the kept look that it comes from.
     rides: bool = False  # Its point is in the space of the character's vehicle.
 
     @property
-    def gaze(self) -> tuple[Any, ...]:
+    def gaze(self) -> tuple[Hashable, ...]:
         """All that bears on the pose. Between neighbours that agree in it, there is no turn."""
         manner = (self.reason == Reason.PATH, self.reason == Reason.CUE, self.style, self.details)
         return (self.target, self.point, self.rides, self.aim, self.arrival, *manner)
@@ -99,14 +114,15 @@ class Blink:
 
 
 def rounded(look: Look) -> Look:
-    """In single precision, as Blender stores it, so that keeping it changes nothing."""
+    """The look in single precision, as Blender stores it, so that keeping it changes nothing."""
+    drawn = {name: _single(value) for name, value in vars(look.details).items()}
+    return replace(look, aim=_single(look.aim), details=replace(look.details, **drawn))
 
-    def single(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(single, value))
-        return value if isinstance(value, int) else float(np.float32(value))
 
-    return replace(look, aim=single(look.aim), details=Details(*single(astuple(look.details))))
+def _single(value: float | tuple[float, ...]) -> float | tuple[float, ...]:
+    if isinstance(value, tuple):
+        return tuple(np.array(value, np.float32).tolist())
+    return value if isinstance(value, int) else float(np.float32(value))
 
 
 def during(looks: Sequence[Look], start: int, stop: int) -> list[Look]:

@@ -15,8 +15,8 @@ from .motion import arrival, jumps, planning
 from .motion.blinks import frames_of
 from .motion.goals import Goals
 from .motion.turns import by_frame
-from .overlays import conversation, cues, following, kept_looks, reaching, retakes, sounds
-from .overlays.cues import Cue
+from .overlays import conversation, cues, following, kept_looks, loops, reaching, retakes, sounds
+from .overlays.cues import CuedLook
 from .overlays.retakes import Retake
 from .overlays.viewpoint import Viewpoint
 from .settings import AttentionSettings, MotionSettings
@@ -29,15 +29,17 @@ SPARE_FRAMES = 2  # A speed is taken from the frames on either side.
 
 
 @dataclass(frozen=True)
-class Notes:
-    """All that the animator has laid over one character's own choices."""
+class Direction:
+    """One character's notes in the engine's terms, with frames counted from the take's start."""
 
     retakes: tuple[Retake, ...] = ()
     kept: tuple[Look, ...] = ()
-    cues: tuple[Cue, ...] = ()
+    cues: tuple[CuedLook, ...] = ()
     blinks: tuple[Blink, ...] = ()
     blink_gaps: tuple[tuple[int, int], ...] = ()
     placed: tuple[gestures.Gesture, ...] = ()
+    loop: loops.Loop | None = None
+    locked: tuple[Look, ...] = ()  # What neighbours see it look at, on frames that are locked.
 
 
 @dataclass(frozen=True)
@@ -80,14 +82,18 @@ class Unkept:
 
 def unkept(
     inputs: EngineInput,
-    notes: Mapping[int, Notes],
+    directions: Mapping[int, Direction],
     chosen: Chosen,
     frames: int,
     follows: Mapping[int, list[Look]] | None,
 ) -> Iterator[Unkept]:
-    """Without `follows`, only as far as the step that neighbours follow."""
+    """Lay conversation, reflexes and retakes over the looks that attention chose.
+
+    `follows` has the looks with which each follows a neighbour. None leaves out those and the
+    looks that lead the hands, which gives the looks that neighbours react to.
+    """
     fps, stop = inputs.fps, frames_needed(frames / inputs.fps, inputs.fps)
-    for rows in map(np.array, inputs.travelling_together(notes)):
+    for rows in map(np.array, inputs.travelling_together(directions)):
         scene = inputs.scene_for(rows, 0, stop)
         body, motion = BodyMotion.of(scene), inputs.parameters.motion(rows, stop, fps)
         attention = inputs.parameters.attention(rows, stop)
@@ -97,10 +103,12 @@ def unkept(
             view = Viewpoint(row, frames, scene.cut(0, stop, one), body.only(one))
             heard = sounds.reactions(inputs, view, int(reflexes.seed[at]), reflexes.use_sounds[at])
             contacts = [] if follows is None else reaching.contacts(inputs, view)
-            laid = [*heard.looks, *(follows or {}).get(row, ())]
+            loop = directions[row].loop
+            laid = loops.wrapped_round(heard.looks, loop, fps) if loop else heard.looks
+            laid = [*laid, *(follows or {}).get(row, ())]
             own = partial(_with_seed, inputs, view, attention.only(one), chosen, laid, contacts)
             looks = own(int(attention.seed[at]))
-            for retake in notes[row].retakes:
+            for retake in directions[row].retakes:
                 looks = retakes.overlay(looks, retake, own(retake.seed), fps)
             yield Unkept(view, looks, heard.blinks, motion.only(one))
 
@@ -122,23 +130,23 @@ def _with_seed(
 
 
 def followers(
-    inputs: EngineInput, notes: Sequence[Mapping[int, Notes]], chosen: Chosen, frames: int
+    inputs: EngineInput, batches: Sequence[Mapping[int, Direction]], chosen: Chosen, frames: int
 ) -> dict[int, list[Look]]:
-    """The looks with which each follows a neighbour. `notes` has everyone's, in batches."""
+    """The looks with which each follows a neighbour. The batches must have everyone."""
     everyone = {}
-    for batch in notes:
+    for batch in batches:
         for each in unkept(inputs, batch, chosen, frames, None):
             own = batch[each.view.row]
-            looks = cues.overlay(each.looks, own.cues, each.view)
-            everyone[each.view.row] = following.neighbour(looks, own.kept, each.view)
+            looks = _cued(each.looks, own, each.view)
+            everyone[each.view.row] = following.neighbour(looks, own.kept, own.locked, each.view)
     settings = inputs.parameters.reflexes(np.arange(len(everyone)), frames)
     return following.waves(inputs, everyone, settings, frames)
 
 
-def direct(inputs: EngineInput, each: Unkept, own: Notes) -> Take:
+def direct(inputs: EngineInput, each: Unkept, own: Direction) -> Take:
     view, frames, fps = each.view, each.view.frames, inputs.fps
     uncued = kept_looks.overlay(each.looks, own.kept, fps)
-    looks = cues.overlay(uncued, own.cues, view)
+    looks = _cued(uncued, own, view)
     goals = Goals(view.scene, view.body, each.motion)
     turn_list = planning.plan([_sparing_chest(e, inputs, view.row) for e in looks], goals)
 
@@ -152,6 +160,11 @@ def direct(inputs: EngineInput, each: Unkept, own: Notes) -> Take:
     every = kept_looks.overlay_blinks(automatic, own.blinks, own.blink_gaps, fps)
     beats = gestures.beats(inputs, view, seeds, each.blinks, own.placed)
     return Take(looks, uncued, every, turn_list, beats)
+
+
+def _cued(looks: list[Look], own: Direction, view: Viewpoint) -> list[Look]:
+    closing = loops.closing_cues(looks, own.cues, own.loop, view.fps) if own.loop else []
+    return cues.overlay(looks, [*own.cues, *closing], view)
 
 
 def _sparing_chest(look: Look, inputs: EngineInput, row: int) -> Look:

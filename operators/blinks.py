@@ -5,7 +5,8 @@ from typing import Any
 from bpy.types import Event
 
 from .. import api
-from ..api import queries
+from ..api import checks
+from ..scene.live import listing
 from .base import POSABLE, Command
 from .context import cached_results, playhead, selection
 from .context.selection import Context
@@ -44,7 +45,9 @@ class RemoveBlink(Command):
 
     def run(self, context: Context) -> None:
         rig = selection.character(context)
-        if not (blink := playhead.nearest_blink(context.scene, queries.blinks_of_take(rig))):
+        with checks.solved(rig) as (cache, row):
+            blink = playhead.nearest_blink(context.scene, listing.editable_blinks(cache, row))
+        if not blink:
             raise api.AttentionError(f"{NO_BLINK}.")
         api.remove_blinks(rig, blink.frame, blink.frame)
 

@@ -3,7 +3,7 @@
 
 from typing import Any
 
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Object
 
 from .. import api
@@ -86,7 +86,7 @@ class RideAlong(Command):
 
 
 class Lock(Command):
-    """Keep the gaze up to this frame exactly as it is, whatever is changed later"""
+    """Hold the gaze up to this frame exactly as it shows, whatever is changed later"""
 
     bl_idname = "attention.lock"
     bl_label = "Lock up to Here"
@@ -106,8 +106,14 @@ class Unlock(Command):
     bl_label = "Unlock"
     needs = (*POSABLE, (_locked, "No frames are locked"))
 
+    after_playhead: BoolProperty(
+        name="After Playhead", description="Only the later frames", options=INTERNAL_OPTIONS
+    )
+
     def run(self, context: Context) -> None:
-        api.unlock(_locked(context))
+        api.unlock(
+            _locked(context), context.scene.frame_current + 1 if self.after_playhead else None
+        )
 
 
 class JumpToLook(Command):

@@ -5,10 +5,9 @@ from bpy.types import Object, Scene
 from .. import api
 from ..api import look_edits
 from ..scene.live import scheduler
-from ..scene.read.frame_range import FrameRange
+from ..scene.properties import note_lists
 from .context import playhead
 from .context.lane_layout import Hit, Part
-from .context.notes_backup import NotesBackup
 
 
 class StripDrag:
@@ -22,7 +21,7 @@ class StripDrag:
         if reason := why(scene, rig, handle.frame):
             raise api.AttentionError(reason)
         self._scene, self._rig, self._handle = scene, rig, handle
-        self._backup = NotesBackup(rig)
+        self._notes = note_lists.read(rig)
         # Made once, so that a step need not work out the original take again.
         self._editor = handle.look and look_edits.LookEditor(rig, handle.look.start)
         self.offset = 0
@@ -31,8 +30,9 @@ class StripDrag:
         """To this many frames from where it began, or as near as it can go."""
         offset = self._clamped(offset)
         if offset != self.offset:
-            if self.offset:
-                self._backup.put_back()
+            # A look's editor starts from the original notes by itself.
+            if self.offset and not (offset and self._editor):
+                scheduler.set_notes(self._rig, self._notes)
             self.offset = offset
             if offset:
                 self._edit()
@@ -60,8 +60,7 @@ class StripDrag:
 
     def _clamped(self, offset: int) -> int:
         (start, end), part = self._frames(0), self._handle.part
-        first = playhead.first_unlocked(self._scene, self._rig)
-        last = FrameRange.of(self._scene).end
+        first, last = playhead.unlocked_around(self._scene, self._rig, start)
         earliest = start - end if part == Part.END else first - start
         latest = end - start if part == Part.START else last - end
         return min(max(offset, min(earliest, 0)), latest)
@@ -69,11 +68,10 @@ class StripDrag:
     def _edit(self) -> None:
         start, end = self._frames(self.offset)
         if self._editor:
-            # A look that runs out of a lock starts earlier than it is shown to.
-            changes = (
-                {"end": end} if self._handle.part == Part.END else {"start": start, "end": end}
-            )
-            look_edits.apply_changes(self._editor, changes)
+            # A look that runs into or out of a lock is longer than it is shown.
+            changes = {"start": start} if self._handle.part != Part.END else {}
+            changes |= {"end": end} if self._handle.part != Part.START else {}
+            self._editor.change(**changes)
         elif self._handle.part == Part.GESTURE:
             api.edit_gesture(self._rig, self._handle.frame, frame=start)
         else:

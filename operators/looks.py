@@ -1,15 +1,14 @@
 # pyright: reportInvalidTypeForm=false
 """Editing the look at the playhead."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
 
 import bpy
 from bpy.props import EnumProperty
 from bpy.types import Event, Object
 
 from .. import api
-from ..api import queries
+from ..api import look_edits
 from ..engine.looks import Source
 from ..scene.properties import settings
 from ..scene.read import index
@@ -33,7 +32,7 @@ def _known_look(context: Context) -> ShownLook | None:
     return playhead.look_on(looks, context.scene.frame_current)
 
 
-def _is_not(*sources: Source) -> Any:
+def _is_not(*sources: Source) -> Callable[[Context], bool]:
     return lambda context: not ((look := _known_look(context)) and look.source in sources)
 
 
@@ -64,9 +63,8 @@ class ReleaseLook(Command):
     )
 
     def run(self, context: Context) -> None:
-        rig, frame = selection.character(context), context.scene.frame_current
-        look = next(each for each in queries.looks_of_take(rig) if each.end >= frame)
-        api.release(rig, look.start, look.end)
+        editor = look_edits.LookEditor(selection.character(context), None)
+        api.release(editor.rig, editor.piece.start, editor.piece.end)
 
 
 def _is_past_start(context: Context) -> bool:
@@ -121,7 +119,7 @@ def _is_held(obj: Object, rig: Object) -> bool:
     return obj != rig and obj.find_armature() != rig
 
 
-def _list_targets(_operator: Any, _context: Any) -> list[tuple[str, str, str, str, int]]:
+def _list_targets(_operator: object, _context: object) -> list[tuple[str, str, str, str, int]]:
     items = [(*each, number) for number, each in enumerate(_choices(selection.current()))]
     if items != _target_items:
         _target_items[:] = items

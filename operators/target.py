@@ -10,9 +10,9 @@ from mathutils import Vector
 
 from .. import api
 from ..scene.live import scheduler
+from ..scene.properties import note_lists
 from .base import INTERNAL_OPTIONS, POSABLE, UNBAKED, Command, redraw
 from .context import selection
-from .context.notes_backup import NotesBackup
 from .context.selection import Context
 
 
@@ -53,7 +53,8 @@ class DragTarget(_TargetOperator):
             return self.refuse(api.AttentionError("Drag the red cross in the 3D Viewport."))
         self._origin = Vector(self.point)
         self._grip = self._origin - self._under_mouse(context, event)
-        self._backup = NotesBackup(selection.character(context))
+        self._rig = selection.character(context)
+        self._notes = note_lists.read(self._rig)
         self._pressed, self._dragged = Vector((event.mouse_x, event.mouse_y)), False
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
@@ -75,7 +76,7 @@ class DragTarget(_TargetOperator):
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
-        self._backup.put_back()
+        scheduler.set_notes(self._rig, self._notes)
         redraw(context)
 
     def _under_mouse(self, context: Context, event: Event) -> Vector:

@@ -9,8 +9,7 @@ from ..operators.context import cached_results, lane_layout, playhead
 from ..operators.context.cached_results import ShownLook
 from ..operators.context.selection import Context
 from ..operators.looks import SetLookTarget
-from ..scene.properties import settings
-from .base import CharacterSubpanel, active_row, fields, paragraph, style_fields
+from .base import CharacterSubpanel, fields, paragraph, style_fields
 from .look_properties import LOOK
 
 _STATES: dict[Source | None, Any] = {
@@ -35,6 +34,10 @@ class CurrentLookPanel(CharacterSubpanel):
             return
         state, icon = _STATES.get(look.source, ("", "NONE"))
         layout.label(text=state, icon=icon)
+        if other := playhead.look_on(
+            cached_results.played_otherwise(scene, rig), scene.frame_current
+        ):
+            paragraph(layout, f"On show now: {other.name}.")
         _draw_target(layout, scene, rig, look)
         row = layout.row(align=True)
         row.use_property_split = False
@@ -58,7 +61,7 @@ def _draw_target(layout: UILayout, scene: Scene, rig: Object, look: ShownLook) -
     pick = layout.row()
     pick.scale_y = 1.2
     pick.operator(SetLookTarget.bl_idname, text=look.name, icon="DOWNARROW_HLT", translate=False)
-    row, target = playhead.stored_row(rig, look), scene.objects.get(look.name)
+    row, target = playhead.stored_item(rig, look.item), scene.objects.get(look.name)
     if look.has_target and target and target.pose:
         layout.prop_search(scene, f"{LOOK}bone", target.pose, "bones")
     elif row and row.kind == "LOOK_AT_POINT":
@@ -67,10 +70,8 @@ def _draw_target(layout: UILayout, scene: Scene, rig: Object, look: ShownLook) -
 
 def _draw_skipped(layout: UILayout, scene: Scene, rig: Object) -> bool:
     """Another look plays in the place of a skipped one, so that is repaired in its own fields."""
-    stored = settings.character(rig)
     for each in cached_results.skipped(scene, rig):
-        is_cue = each.source == Source.CUE
-        row = active_row(stored.cues if is_cue else stored.kept_looks, each.index)
+        is_cue, row = each.item[0] == "cues", playhead.stored_item(rig, each.item)
         if row and each.start <= scene.frame_current <= each.end:
             box = layout.box()
             paragraph(

@@ -33,8 +33,8 @@ def _blink(scene: Scene) -> Any:
     return (rig := _rig()) and playhead.blink(scene, rig)
 
 
-def _row(scene: Scene) -> Any:
-    return (look := _look(scene)) and playhead.stored_row(_rig(), look)
+def _item(scene: Scene) -> Any:
+    return (look := _look(scene)) and playhead.stored_item(_rig(), look.item)
 
 
 def _edit(scene: Scene, edit: Callable[..., None], frame: int, /, **changes: Any) -> None:
@@ -62,9 +62,9 @@ def _style_field(name: str) -> Any:
     items = [item[0] for item in declared.get("items", ())]
 
     def get(scene: Scene) -> Any:
-        if not (row := _row(scene)):
+        if not (item := _item(scene)):
             return 0 if items else declared["default"]
-        return items.index(getattr(row, name)) if items else getattr(row, name)
+        return items.index(getattr(item, name)) if items else getattr(item, name)
 
     def set_(scene: Scene, value: Any) -> None:
         _edit(scene, api.edit_look, scene.frame_current, **{name: items[value] if items else value})
@@ -74,7 +74,7 @@ def _style_field(name: str) -> Any:
 
 def _style_switch(name: str) -> Any:
     def get(scene: Scene) -> bool:
-        return bool((row := _row(scene)) and getattr(row, f"use_{name}"))
+        return bool((item := _item(scene)) and getattr(item, f"use_{name}"))
 
     def set_(scene: Scene, is_on: bool) -> None:
         value = getattr(scene, LOOK + name) if is_on else None
@@ -90,7 +90,7 @@ def _frame_field(name: str) -> Any:
     def set_(scene: Scene, frame: int) -> None:
         if not (look := _look(scene)):
             return
-        first, last = playhead.first_unlocked(scene, _rig()), FrameRange.of(scene).end
+        first, last = playhead.unlocked_around(scene, _rig(), look.start)
         if name == "start":
             start, end = min(max(frame, first), look.end), look.end
         else:
@@ -98,14 +98,13 @@ def _frame_field(name: str) -> Any:
         if (start, end) != (look.start, look.end):
             # The playhead goes along, or the fields would turn to the neighbour in mid-drag.
             scene.frame_current = min(max(scene.frame_current, start), end)
-            changes = {"start": start, "end": end} if name == "start" else {"end": end}
-            _edit(scene, api.edit_look, look.start, **changes)
+            _edit(scene, api.edit_look, look.start, **{name: start if name == "start" else end})
 
     return _stand_in(CueFields, name, get, set_)
 
 
 def _get_bone(scene: Scene) -> str:
-    return row.bone if (row := _row(scene)) else ""
+    return item.bone if (item := _item(scene)) else ""
 
 
 def _set_bone(scene: Scene, bone: str) -> None:
@@ -120,7 +119,7 @@ def _blink_field(name: str) -> Any:
         if not (blink := _blink(scene)):
             return
         if name == "frame":
-            first, last = playhead.first_unlocked(scene, _rig()), FrameRange.of(scene).end
+            first, last = playhead.unlocked_around(scene, _rig(), blink.frame)
             scene.frame_current = value = min(max(value, first), last)
         _edit(scene, api.edit_blink, blink.frame, **{name: value})
 
@@ -128,27 +127,27 @@ def _blink_field(name: str) -> Any:
 
 
 def _gesture_field(name: str) -> Any:
-    def row_at(scene: Scene) -> Any:
+    def item_at(scene: Scene) -> Any:
         shown = (rig := _rig()) and playhead.gesture(scene, rig)
         return shown and settings.character(rig).gestures[shown.index]
 
     def get(scene: Scene) -> float:
-        return getattr(row, name) if (row := row_at(scene)) else 0
+        return getattr(item, name) if (item := item_at(scene)) else 0
 
     def set_(scene: Scene, value: Any) -> None:
-        if not (row := row_at(scene)):
+        if not (item := item_at(scene)):
             return
         # The playhead stays on it, or the fields would go in mid-drag.
         if name == "frame":
-            first, last = playhead.first_unlocked(scene, _rig()), FrameRange.of(scene).end
+            first, last = playhead.unlocked_around(scene, _rig(), item.frame)
             scene.frame_current = value = min(max(value, first), last)
             if any(each.start == value for each in playhead.gestures(scene, _rig())):
-                scene.frame_current = row.frame
+                scene.frame_current = item.frame
                 return
         elif name == "duration":
-            end = row.frame + int(value * FrameRange.of(scene).fps)
+            end = item.frame + int(value * FrameRange.of(scene).fps)
             scene.frame_current = min(scene.frame_current, end)
-        _edit(scene, api.edit_gesture, row.frame, **{name: value})
+        _edit(scene, api.edit_gesture, item.frame, **{name: value})
 
     return _stand_in(GestureSettings, name, get, set_)
 

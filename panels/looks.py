@@ -7,7 +7,7 @@ from bpy.types import UILayout
 
 from ..operators.context import cached_results
 from ..operators.context.selection import Context
-from ..scene.live.results import Answer
+from ..scene.live.answers import Answer
 from .base import CharacterSubpanel, paragraph
 from .current_look import CurrentLookPanel
 from .direction import DirectionPanel

@@ -5,7 +5,7 @@ from typing import Any
 from bpy.types import UILayout
 
 from ..operators.context.selection import Context
-from ..scene.properties import lock, take_range
+from ..scene.properties import recordings, take_range
 from .base import CharacterSubpanel, paragraph
 from .direction import DirectionPanel
 
@@ -30,9 +30,11 @@ class TakePanel(CharacterSubpanel):
         layout.separator(factor=0.5)
         row = layout.row(align=True)
         row.operator("attention.lock", icon="LOCKED")
-        if stored.lock:
+        if locks := recordings.loads(stored.lock):
             row.operator("attention.unlock", text="", icon="X")
-            paragraph(layout, f"Locked up to frame {lock.loads(stored.lock).last}.")
+            paragraph(layout, f"Locked up to frame {locks[-1].last}.")
+            if context.scene.frame_current < locks[-1].last:
+                layout.operator("attention.unlock", text="Unlock After Here").after_playhead = True
         layout.separator(factor=0.5)
         layout.operator("attention.remove_blinks", text="Remove Blinks in Range…", icon="HIDE_OFF")
         layout.operator_menu_enum("attention.set_mood", "preset", icon="KEY_HLT")

@@ -14,7 +14,8 @@ import bpy
 from support import ROOT
 from visual_attention import api
 from visual_attention.demos.mannequin import add_mannequin
-from visual_attention.scene.live import results
+from visual_attention.engine.looks import REASON_NAMES
+from visual_attention.scene.live import answers
 from visual_attention.scene.properties import settings
 
 # Each may import only itself and those before it.
@@ -118,16 +119,16 @@ def test_every_released_name_is_still_there():
 
 
 def test_the_released_records_and_their_strings_are_still_there():
-    assert [each.name for each in fields(api.Look)] == ["target", "start", "end", "reason"]
+    assert [each.name for each in fields(api.Look)][:4] == ["target", "start", "end", "reason"]
     assert [each.name for each in fields(api.Blink)] == ["frame", "amount", "duration"]
     reasons = "daydream, salient, moving, path, listening, speaking, looking away, cue"
-    assert set(reasons.split(", ")) <= set(results.REASONS.values())
+    assert set(reasons.split(", ")) <= set(REASON_NAMES.values())
     verdicts = (
         "outranked, chosen, not perceived, not rendered, no importance, too far, around the eyes, "
         "ignored by a cue, near the camera, off the path, out of view, already known, "
         "behind something, not yet noticed"
     )
-    assert set(verdicts.split(", ")) <= set(results.VERDICTS.values())
+    assert set(verdicts.split(", ")) <= set(answers.VERDICTS.values())
     arguments = list(inspect.signature(add_mannequin).parameters)
     assert arguments[:6] == ["name", "location", "turn", "color", "like", "scene"]
 

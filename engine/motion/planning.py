@@ -42,7 +42,7 @@ def plan(looks: Sequence[Look], goals: Goals) -> TurnList:
             count = arrival.set_off(turn, turns[:count], earliest, goals)
         if turn["head_share"][0] < 1:
             # A look that is interrupted goes back to the same pose.
-            key = (look.source, look.index, look.target, look.point, look.aim, look.style)
+            key = (look.source, look.note, look.target, look.point, look.aim, look.style)
             before = _head_before(turn, turns[:count], goals)
             turn["head_before"] = heads_before.setdefault(key, before)
         turns[count], count = turn[0], count + 1

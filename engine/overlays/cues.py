@@ -1,7 +1,8 @@
 """Cues, as looks that must have arrived by their first frame.
 
 Where cues overlap, the one that starts later wins, or else the one lower in the list; when it
-ends, the other resumes. A new kind of cue is an item of `CueSettings.kind`, read in `scene.notes`.
+ends, the other resumes. A new kind of cue is an item of `CueSettings.kind`, read in
+`scene/read/notes.py`.
 """
 
 from bisect import bisect_right
@@ -26,14 +27,16 @@ DOUBLE_TAKE = (0.3, 0.64)  # The shares of one by which it has looked away, and 
 
 
 @dataclass(frozen=True)
-class Cue:
+class CuedLook:
     look: Look
     is_away: bool = False  # From the look's target, or without one from the look before.
+    cut_off: int = 0  # It ranks as if it started these frames earlier.
     repeats: int | None = None  # It has the aim of the look on this frame, as to close a loop.
 
 
-def overlay(looks: Sequence[Look], cues: Sequence[Cue], view: Viewpoint) -> list[Look]:
-    cues = sorted((_with_aim(cue, looks) for cue in cues), key=lambda cue: cue.look.start)
+def overlay(looks: Sequence[Look], cues: Sequence[CuedLook], view: Viewpoint) -> list[Look]:
+    aimed = (_with_aim(cue, looks) for cue in cues)
+    cues = sorted(aimed, key=lambda cue: cue.look.start - cue.cut_off)
     away = {id(cue.look) for cue in cues if cue.is_away}
     starts, shortest = [look.start for look in looks], SHORTEST * view.fps
     laid: list[Look] = []
@@ -52,17 +55,17 @@ def overlay(looks: Sequence[Look], cues: Sequence[Cue], view: Viewpoint) -> list
     return lay_over(looks, laid, shortest)
 
 
-def _with_aim(cue: Cue, looks: Sequence[Look]) -> Cue:
+def _with_aim(cue: CuedLook, looks: Sequence[Look]) -> CuedLook:
     if cue.repeats is None:
         return cue
     first = next((look for look in looks if look.stop > cue.repeats), looks[-1])
     aim = {name: getattr(first, name) for name in ("target", "point", "rides", "aim", "style")}
     if cue.look.style.turn_time:
         aim["style"] = replace(first.style, turn_time=cue.look.style.turn_time)
-    return Cue(replace(cue.look, **aim))
+    return CuedLook(replace(cue.look, **aim))
 
 
-def double_take(gesture: Gesture, target: int, seed: int, fps: float) -> list[Cue]:
+def double_take(gesture: Gesture, target: int, seed: int, fps: float) -> list[CuedLook]:
     """A glance, a look away and a snap back. With no target, at what it was looking at."""
 
     def cue(start: float, end: float, turn_time: float | None = None) -> Look:
@@ -74,9 +77,9 @@ def double_take(gesture: Gesture, target: int, seed: int, fps: float) -> list[Cu
     # The gaps are the time to turn in, and are too short for a look of its own to show.
     gap, repeats = min(away / 2, 0.8 * SHORTEST), gesture.frame if target == NOTHING else None
     return [
-        Cue(cue(0, away - gap), repeats=repeats),
-        Cue(cue(away, back - 0.8 * gap, 1.6 * gap), is_away=True),
-        Cue(cue(back, gesture.duration, 0.8 * gap), repeats=repeats),
+        CuedLook(cue(0, away - gap), repeats=repeats),
+        CuedLook(cue(away, back - 0.8 * gap, 1.6 * gap), is_away=True),
+        CuedLook(cue(back, gesture.duration, 0.8 * gap), repeats=repeats),
     ]
 
 

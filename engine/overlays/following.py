@@ -50,29 +50,51 @@ class Neighbour:
     leads: list[Lead]
     looks: Sequence[Look]  # With its cues, and without its kept looks.
     kept: Sequence[Look]
+    locked: Sequence[Look]
 
 
 def _subject(look: Look) -> Subject:
     return look.point or look.target
 
 
-def neighbour(looks: Sequence[Look], kept: Sequence[Look], view: Viewpoint) -> Neighbour:
-    """A kept look leads only if it is not one of `looks`, so that keeping changes no wave."""
+def _stands_for(fixed: Look, live: Look) -> bool:
+    """Whether a kept or locked look may be a live one, as that showed when it was stored."""
+    # Locks of formats 1 and 2 have no points.
+    is_alike = _subject(fixed) == NOTHING == live.target and fixed.reason == live.reason
+    is_alike |= _subject(fixed) == _subject(live)
+    if live.reason == Reason.CUE:
+        return is_alike and fixed.reason == Reason.CUE
+    return is_alike or fixed.reason in LATER_STEPS
+
+
+def neighbour(
+    looks: Sequence[Look], kept: Sequence[Look], locked: Sequence[Look], view: Viewpoint
+) -> Neighbour:
+    """Find the looks that others can see the character make, which are those that lead.
+
+    A kept or locked look leads only if it is not one of `looks`, so that keeping and locking
+    change no wave.
+    """
     slack = round(SHORTEST * view.fps) + 1
 
     def around(every: Sequence[Look], look: Look) -> list[Look]:
         return during(every, look.start - slack, look.stop + slack)
 
-    def is_shown(look: Look) -> bool:
-        over = around(kept, look)
-        is_covered = during(kept, look.start, look.start + 1) and look.reason != Reason.CUE
-        return not is_covered or any(
-            _subject(e) == _subject(look) or e.reason in LATER_STEPS for e in over
-        )
+    def is_shown(look: Look, fixed: Sequence[Look]) -> bool:
+        is_covered = during(fixed, look.start, look.start + 1)
+        return not is_covered or any(_stands_for(each, look) for each in around(fixed, look))
 
-    new = [e for e in kept if _subject(e) not in map(_subject, around(looks, e))]
-    every = [*filter(is_shown, looks), *(e for e in new if e.start < view.frames)]
-    return Neighbour([lead for look in every for lead in _lead(look, view)], looks, kept)
+    def past_the_lock(look: Look) -> Look:
+        return replace(look, start=during(locked, look.start, look.stop)[-1].stop)
+
+    def added(fixed: Sequence[Look], to: Sequence[Look]) -> list[Look]:
+        return [e for e in fixed if _subject(e) not in map(_subject, around(to, e))]
+
+    every = [e for e in looks if e.reason == Reason.CUE or is_shown(e, kept)] + added(kept, looks)
+    every = [e if is_shown(e, locked) else past_the_lock(e) for e in every] + added(locked, every)
+    every = [each for each in every if each.start < min(each.stop, view.frames)]
+    leads = [lead for look in every for lead in _lead(look, view)]
+    return Neighbour(leads, looks, kept, locked)
 
 
 def _lead(look: Look, view: Viewpoint) -> Iterator[Lead]:
@@ -119,7 +141,7 @@ def _wave(
         time, row, generation = heapq.heappop(looking)
         if (frame := round(time * fps)) >= frames or generation >= GENERATIONS:
             continue
-        if inputs.influence[frame, row] < 0.5:  # Nobody sees it turn.
+        if not inputs.is_seen_turning[frame, row]:
             continue
         now = settings.at(frame)
         weights = _pull_of(inputs, row, frame, now, is_open & (now.follow_gaze > 0))
@@ -135,7 +157,9 @@ def _wave(
                 continue
             look = reflex_look(Reason.FOLLOWING, times, lead.subject, int(seeds[other]), 1, fps)
             yield other, replace(look, rides=lead.rides)
-            over = during(everyone[other].kept, look.start, look.stop)
+            # It passes the wave on only if it is seen to follow.
+            over = during(everyone[other].locked, look.start, look.stop)
+            over = over or during(everyone[other].kept, look.start, look.stop)
             if not over or any(
                 e.reason in LATER_STEPS or _subject(e) == _subject(look) for e in over
             ):

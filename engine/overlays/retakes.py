@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -33,7 +34,23 @@ def overlay(looks: Sequence[Look], retake: Retake, other: Sequence[Look], fps: f
     ]
 
 
-def within(looks: Sequence[Look], seed: int, start: int, stop: int, fps: float) -> Retake | None:
+def plan(
+    looks: Sequence[Look], uncued: Sequence[Look], seed: int, span: range, frames: int, fps: float
+) -> list[Retake]:
+    """A retake for each stretch of `span` that is not kept. The scene's range has `frames`."""
+    stop = looks[-1].stop if span.stop == frames else span.stop
+    groups = groupby(during(uncued, span.start, stop), key=lambda look: look.source)
+    free = [list(group) for source, group in groups if source == Source.FREE]
+    found, is_short = [], stop - span.start < EXACT_FROM * fps
+    for first, last in ((each[0].start, each[-1].stop) for each in free if each[0].start < frames):
+        if retake := _within(looks, seed, first, last, fps):
+            found.append(retake)
+        elif is_short or last + TURN_OVER * fps <= stop:
+            found.append(_roughly(looks, seed, first, last, fps))
+    return found
+
+
+def _within(looks: Sequence[Look], seed: int, start: int, stop: int, fps: float) -> Retake | None:
     """A retake that changes no pose outside these frames, or None if they are too few for that.
 
     It ends early enough for the turns that it removes to have been over by `stop`.
@@ -49,14 +66,14 @@ def within(looks: Sequence[Look], seed: int, start: int, stop: int, fps: float) 
     return Retake(seed, first, last, stop) if last - first >= WORTHWHILE * fps else None
 
 
-def roughly(looks: Sequence[Look], seed: int, start: int, stop: int, fps: float) -> Retake:
-    """For too few frames. The head may still be settling from it after `stop`."""
+def _roughly(looks: Sequence[Look], seed: int, start: int, stop: int, fps: float) -> Retake:
+    """A retake for a short stretch. The head may still be settling from it after `stop`."""
     first, last = _first_frame(looks, start, fps), stop - round(RETURN * fps)
     is_enough = last - first >= WORTHWHILE * fps
     return Retake(seed, first, last, stop) if is_enough else Retake(seed, start, stop, stop)
 
 
 def _first_frame(looks: Sequence[Look], start: int, fps: float) -> int:
-    """One that leaves no sliver of the look before."""
+    """The first frame from `start` on that leaves no sliver of the look before."""
     under = next(look for look in looks if look.start <= start < look.stop)
     return max(start, under.start + round(SHORTEST * fps)) if under.start < start else start

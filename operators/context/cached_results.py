@@ -1,31 +1,33 @@
-"""What overlays and panels show of the cache: worked out once for each change to it.
+"""What the panels and the viewport show of the cache: worked out once for each change to it.
 
 These hold names, never objects, because an object may be deleted before the cache hears of it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
 
 from bpy.types import Object, Scene
 from mathutils import Vector
 
-from ...engine.looks import Source
+from ...engine.looks import Blink, Source
+from ...engine.notes.value import Cue
 from ...errors import Problem
-from ...scene.live import diagnostics, scheduler
+from ...scene.live import answers as live_answers
+from ...scene.live import diagnostics, listing, scheduler
+from ...scene.live.answers import Answer
 from ...scene.live.cache import GazeCache
-from ...scene.live.results import Answer, Blink, Results
-from ...scene.properties import settings
-from ...scene.read import notes
+from ...scene.live.listing import ListedLook
 from ...scene.rig.model import Anatomy
 
 _UNTARGETED = {"daydream": "Daydream", "path": "Path", "looking away": "Away", "cue": "Cue"}
 _UNTARGETED |= {"sound": "Sound", "following": "Following", "reaching": "Reaching"}
 _KINDS = {"LOOK_AT_POINT": "Point", "LOOK_AHEAD": "Ahead", "LOOK_AWAY": "Away"}
 
+Result = TypeVar("Result")
 # For each cache and question: the state of the cache that was asked, and the answer.
-_answers: WeakKeyDictionary[GazeCache, dict[Any, tuple[Any, Any]]] = WeakKeyDictionary()
+_answers: WeakKeyDictionary[GazeCache, dict[Hashable, tuple[Hashable, Any]]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,9 @@ class ShownLook:
     start: int
     end: int
     reason: str
-    source: Source | None  # These two are as in `ListedLook`.
-    index: int | None
+    source: Source | None  # None if it is locked, saved or baked, and so cannot be edited.
+    note: int | None  # The id of its cue or kept look.
+    item: tuple[str, int] | None  # The name of that note's list, and its place there.
 
 
 @dataclass(frozen=True)
@@ -45,14 +48,15 @@ class SkippedLook:
 
     start: int
     end: int
-    source: Source
-    index: int
+    item: tuple[str, int]
     fault: str
 
 
-def _remembered(cache: GazeCache, question: Callable, *arguments: int) -> Any:
+def _remembered(
+    cache: GazeCache, question: Callable[..., Result], *arguments: int
+) -> Result | None:
     """Only the latest frame is kept for each character. None if an object has been deleted."""
-    state = (cache.revision, cache.chosen, arguments)
+    state = (cache.revision, arguments)
     answers, key = _answers.setdefault(cache, {}), (question, arguments[:1])
     if key not in answers or answers[key][0] != state:
         try:
@@ -62,57 +66,73 @@ def _remembered(cache: GazeCache, question: Callable, *arguments: int) -> Any:
     return answers[key][1]
 
 
-def _about(scene: Scene, rig: Object, question: Callable, *arguments: int) -> Any:
+def _about(
+    scene: Scene, rig: Object, question: Callable[..., Result], *arguments: int
+) -> Result | None:
     cache = scheduler.cache_if_any(scene)
     if cache is None or rig.session_uid not in cache.rows:
         return None
     return _remembered(cache, question, cache.rows[rig.session_uid], *arguments)
 
 
-def _looks(cache: GazeCache, row: int) -> list[ShownLook]:
-    stored = settings.character(cache.description.characters[row].obj)
+def _items(cache: GazeCache, row: int) -> dict[int, tuple[str, int]]:
+    notes = cache.description.notes[row].notes
+    lists = (("cues", notes.cues), ("kept_looks", notes.kept_looks))
+    return {note.id: (name, at) for name, each in lists for at, note in enumerate(each)}
+
+
+def _shown(cache: GazeCache, row: int, looks: list[ListedLook]) -> list[ShownLook]:
+    notes, items = cache.description.notes[row].notes, _items(cache, row)
     found: list[ShownLook] = []
-    for each in Results(cache).looks(row):
-        look, is_cue = each.look, each.source == Source.CUE and each.index is not None
+    for look in looks:
         # A cue to look away is several looks to the engine, and one to the animator.
-        if is_cue and found and (found[-1].source, found[-1].index) == (each.source, each.index):
+        if look.note and found and (found[-1].note, found[-1].end) == (look.note, look.start - 1):
             found[-1] = replace(found[-1], end=look.end)
             continue
-        unnamed = "Point" if each.source else "Stored"  # A lock does not say what it was.
-        name = look.target.name if look.target else _UNTARGETED.get(look.reason, unnamed)
-        rows = stored.cues if is_cue else stored.kept_looks
-        if not look.target and each.index is not None and each.index < len(rows):
-            kind = rows[each.index].kind
-            name = _KINDS.get(kind, name) if is_cue or kind != "LOOK_AHEAD" else name
-        has_target = look.target is not None
+        name = look.target.name if look.target else _UNTARGETED.get(look.reason, "Point")
+        if (item := items.get(look.note or 0)) and not look.target:
+            note = getattr(notes, item[0])[item[1]]
+            is_told = isinstance(note, Cue) or note.kind != "LOOK_AHEAD"
+            name = _KINDS.get(note.kind, name) if is_told else name
+        frames, has_target = (look.start, look.end), look.target is not None
         found.append(
-            ShownLook(name, has_target, look.start, look.end, look.reason, each.source, each.index)
+            ShownLook(name, has_target, *frames, look.reason, look.source, look.note, item)
         )
     return found
 
 
+def _looks(cache: GazeCache, row: int) -> list[ShownLook]:
+    return _shown(cache, row, listing.editable_looks(cache, row))
+
+
+def _played_otherwise(cache: GazeCache, row: int) -> list[ShownLook]:
+    played, frame_range = listing.played_looks(cache, row), cache.description.frame_range
+    editable = set(listing.editable_looks(cache, row))
+    found = _shown(
+        cache, row, [each for each in played if each.source is None and each not in editable]
+    )
+    starts = [frame_range.start, *(each.end + 1 for each in played)]
+    last = max((each.end for each in editable), default=frame_range.start - 1)
+    ends = [*(each.start - 1 for each in played), last]
+    gaps = ((start, end) for start, end in zip(starts, ends, strict=True) if start <= end)
+    found += [ShownLook("No gaze", False, *each, "", None, None, None) for each in gaps]
+    return sorted(found, key=lambda each: each.start)
+
+
 def _skipped(cache: GazeCache, row: int) -> list[SkippedLook]:
-    rig, frame_range = cache.description.characters[row].obj, cache.description.frame_range
-    stored = settings.character(rig)
+    items = _items(cache, row)
     return [
-        SkippedLook(min(each.start, each.end), max(each.start, each.end), source, at, fault)
-        for source, rows in ((Source.KEPT, stored.kept_looks), (Source.CUE, stored.cues))
-        for at, each in enumerate(rows)
-        if each.enabled and notes.is_in(each, frame_range)
-        if (fault := notes.fault(rig, each, frame_range, cache.description.index))
+        SkippedLook(min(note.start, note.end), max(note.start, note.end), items[note.id], fault)
+        for note, fault in diagnostics.skipped(cache, row)
     ]
 
 
-def _blinks(cache: GazeCache, row: int) -> list[tuple[Blink, Source]]:
-    return Results(cache).blinks(row)
-
-
 def _explain(cache: GazeCache, row: int, frame: int) -> list[tuple[str, Answer]]:
-    return [(each.target.name, each) for each in Results(cache).explain(row, frame)]
+    return [(each.target.name, each) for each in live_answers.explain(cache, row, frame)]
 
 
 def _aim(cache: GazeCache, row: int, frame: int) -> tuple[Vector, Vector] | None:
-    points = Results(cache).aim(row, frame)
+    points = live_answers.aim(cache, row, frame)
     return points and (Vector(points[0].tolist()), Vector(points[1].tolist()))
 
 
@@ -132,6 +152,11 @@ def looks(scene: Scene, rig: Object) -> list[ShownLook]:
     return _about(scene, rig, _looks) or []
 
 
+def played_otherwise(scene: Scene, rig: Object) -> list[ShownLook]:
+    """What the pose does on the frames where a bake or the Influence keeps it from `looks`."""
+    return _about(scene, rig, _played_otherwise) or []
+
+
 def is_current(scene: Scene, rig: Object) -> bool:
     """Whether the looks and blinks have taken in every edit, as far as the playhead."""
     cache = scheduler.cache_if_any(scene)
@@ -141,7 +166,7 @@ def is_current(scene: Scene, rig: Object) -> bool:
 
 
 def current_looks(scene: Scene, rig: Object) -> list[ShownLook]:
-    """None that are out of date: a button must not be greyed out for what is no longer so."""
+    """Empty while they are out of date, so that no button is greyed out for an old reason."""
     return looks(scene, rig) if is_current(scene, rig) else []
 
 
@@ -149,8 +174,12 @@ def skipped(scene: Scene, rig: Object) -> list[SkippedLook]:
     return _about(scene, rig, _skipped) or []
 
 
-def blinks(scene: Scene, rig: Object) -> list[tuple[Blink, Source]]:
-    return _about(scene, rig, _blinks) or []
+def blinks(scene: Scene, rig: Object) -> list[Blink]:
+    return _about(scene, rig, listing.editable_blinks) or []
+
+
+def played_blinks(scene: Scene, rig: Object) -> list[Blink]:
+    return _about(scene, rig, listing.played_blinks) or []
 
 
 def answers(scene: Scene, rig: Object) -> list[tuple[str, Answer]]:
@@ -173,4 +202,4 @@ def bake_is_out_of_date(scene: Scene, rig: Object) -> bool:
 
 def problems(scene: Scene) -> list[Problem]:
     cache = scheduler.cache_if_any(scene)
-    return (cache and _remembered(cache, diagnostics.problems)) or []
+    return (_remembered(cache, diagnostics.problems) if cache else None) or []

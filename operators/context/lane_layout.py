@@ -128,7 +128,7 @@ def hit(context: Context, x: float, y: float) -> Hit | None:
     grip = GRIP * selection.ui_scale() / layout.frame_width
     if y < layout.middle:
         return _hit_look(looks, frame, grip)
-    blinks = (blink for blink, _ in cached_results.blinks(scene, rig))
+    blinks = cached_results.blinks(scene, rig)
     blink = min(blinks, key=lambda each: abs(each.frame - frame), default=None)
     if blink and abs(blink.frame - frame) <= max(grip * 1.5, 0.5):
         return Hit(Part.BLINK, blink.frame)
@@ -154,6 +154,6 @@ def handle_of(found: Hit, looks: list[ShownLook]) -> Hit:
         is_start = found.part == Part.START
         frame = found.look.start - 1 if is_start else found.look.end + 1
         other = playhead.look_on(looks, frame)
-        if other and other.source == Source.CUE and other.index is not None:
+        if other and other.source == Source.CUE and other.note is not None:
             return Hit(Part.END if is_start else Part.START, frame, other)
     return found

@@ -2,13 +2,12 @@
 
 from bisect import bisect_right
 from dataclasses import dataclass
-from typing import Any
 
 from bpy.types import Object, Scene
 
-from ...engine.looks import Source
-from ...scene.live.results import Blink
-from ...scene.properties import lock, settings
+from ...engine.looks import Blink, Source
+from ...scene.properties import recordings, settings
+from ...scene.properties.cue import CueFields
 from ...scene.read.frame_range import FrameRange
 from . import cached_results
 from .cached_results import ShownLook
@@ -25,17 +24,17 @@ class ShownGesture:
 
 
 def gestures(scene: Scene, rig: Object) -> list[ShownGesture]:
-    fps, rows = FrameRange.of(scene).fps, settings.character(rig).gestures
+    fps, items = FrameRange.of(scene).fps, settings.character(rig).gestures
     found = (
         ShownGesture(e.kind.replace("_", " ").title(), e.frame, e.frame + int(e.duration * fps), at)
-        for at, e in enumerate(rows)
+        for at, e in enumerate(items)
         if e.enabled
     )
     return sorted(found, key=lambda each: each.start)
 
 
 def gesture(scene: Scene, rig: Object, frame: int | None = None) -> ShownGesture | None:
-    """Of those on a frame, or at the playhead, the last to begin."""
+    """The gesture on a frame, or at the playhead. Of several, it is the last to begin."""
     frame = scene.frame_current if frame is None else frame
     return next((e for e in reversed(gestures(scene, rig)) if e.start <= frame <= e.end), None)
 
@@ -50,8 +49,7 @@ def look(scene: Scene, rig: Object) -> ShownLook | None:
 
 
 def blink(scene: Scene, rig: Object) -> Blink | None:
-    every = (blink for blink, _ in cached_results.blinks(scene, rig))
-    return nearest_blink(scene, list(every))
+    return nearest_blink(scene, cached_results.blinks(scene, rig))
 
 
 def nearest_blink(scene: Scene, blinks: list[Blink]) -> Blink | None:
@@ -60,16 +58,17 @@ def nearest_blink(scene: Scene, blinks: list[Blink]) -> Blink | None:
     return min(near, key=lambda blink: abs(blink.frame - frame), default=None)
 
 
-def stored_row(rig: Object, shown: ShownLook) -> Any:
-    """Its cue or kept look, or None. The cache may be an edit behind the lists."""
-    stored = settings.character(rig)
-    rows = stored.cues if shown.source == Source.CUE else stored.kept_looks
-    return rows[shown.index] if shown.index is not None and shown.index < len(rows) else None
+def stored_item(rig: Object, item: tuple[str, int] | None) -> CueFields | None:
+    """A look's cue or kept look, if it has one. The cache may be an edit behind the lists."""
+    items = getattr(settings.character(rig), item[0]) if item else ()
+    return items[item[1]] if item and item[1] < len(items) else None
 
 
-def first_unlocked(scene: Scene, rig: Object) -> int:
-    start, text = FrameRange.of(scene).start, settings.character(rig).lock
-    return max(start, lock.loads(text).last + 1) if text else start
+def unlocked_around(scene: Scene, rig: Object, frame: int) -> tuple[int, int]:
+    """The first and the last frame to which something on this one can be moved."""
+    frame_range, locks = FrameRange.of(scene), recordings.loads(settings.character(rig).lock)
+    first = max([frame_range.start, *(each.last + 1 for each in locks if each.first <= frame)])
+    return first, min([frame_range.end, *(each.first - 1 for each in locks if each.first > frame)])
 
 
 def why_fixed(scene: Scene, rig: Object, frame: int) -> str:
@@ -80,7 +79,7 @@ def why_fixed(scene: Scene, rig: Object, frame: int) -> str:
         return (settings.linked_message if is_linked else settings.newer_message)(rig)
     if not frame_range.start <= frame <= frame_range.end:
         return f"Move the playhead to a frame from {frame_range.start} to {frame_range.end}."
-    if frame < first_unlocked(scene, rig):
+    if recordings.covers(settings.character(rig).lock, frame):
         return "These frames are locked. Unlock them first."
     shown = look_on(cached_results.current_looks(scene, rig), frame)
     if shown and shown.source is None:
@@ -90,10 +89,10 @@ def why_fixed(scene: Scene, rig: Object, frame: int) -> str:
 
 def why_look_is_fixed(scene: Scene, rig: Object, frame: int) -> str:
     shown = look_on(cached_results.current_looks(scene, rig), frame)
-    if shown and shown.source == Source.CUE and shown.index is None:
-        rows = settings.character(rig).gestures
+    if shown and shown.source == Source.CUE and shown.note is None:
+        items = settings.character(rig).gestures
         during = (e for e in gestures(scene, rig) if e.start <= shown.end and shown.start <= e.end)
-        if any(rows[each.index].kind == "DOUBLE_TAKE" for each in during):
+        if any(items[each.index].kind == "DOUBLE_TAKE" for each in during):
             return "This look is part of a double take. Edit that under Gesture."
         return "This look closes the loop. Add a cue over it, or switch Loop off."
     return why_fixed(scene, rig, frame)

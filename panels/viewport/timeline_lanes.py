@@ -4,12 +4,11 @@ import colorsys
 import zlib
 from collections import defaultdict
 
-from ...engine.looks import Source
+from ...engine.looks import Blink, Source
 from ...operators.context import cached_results, lane_layout, playhead, selection
 from ...operators.context.cached_results import ShownLook, SkippedLook
 from ...operators.context.lane_layout import Part, StripLayout
 from ...operators.lane_drag import StripDrag
-from ...scene.live.results import Blink
 from ...scene.read.frame_range import FrameRange
 from . import drawing
 from .drawing import Color, Point
@@ -25,6 +24,7 @@ BLINKS: dict[Source, Color] = {
     Source.KEPT: (0.35, 0.64, 1.0, 1.0),
     Source.CUE: (0.92, 0.42, 0.86, 1.0),
 }
+UNPLAYED_BLINK: Color = (0.3, 0.3, 0.32, 0.6)
 GESTURE: Color = (0.1, 0.45, 0.38, 1.0)
 DAYDREAM: Color = (0.26, 0.27, 0.28, 1.0)
 SKIPPED: Color = (0.78, 0.11, 0.11, 1.0)
@@ -46,7 +46,7 @@ def draw() -> None:
         is_blink, is_gesture = part == Part.BLINK, part == Part.GESTURE
         gesture = playhead.gesture(scene, rig, frame) if is_gesture else None
         look = None if is_blink or is_gesture else playhead.look_on(looks, frame)
-        blink = next((each for each, _ in blinks if is_blink and each.frame == frame), None)
+        blink = next((each for each in blinks if is_blink and each.frame == frame), None)
 
     picture, frame_range = _Picture(layout, context.region.width), FrameRange.of(scene)
     picture.add_backdrop(frame_range.start, frame_range.end)
@@ -64,8 +64,14 @@ def draw() -> None:
     for each in () if layout.is_thin else playhead.gestures(scene, rig):
         picture.add_gesture(each, each == gesture)
     picture.flush()
-    for each, source in () if layout.is_thin else blinks:
-        picture.add_blink(each, source, frame_range.fps, each == blink)
+    for each in cached_results.played_otherwise(scene, rig):
+        picture.add_played(each)
+    played = {each.frame: each for each in cached_results.played_blinks(scene, rig)}
+    for each in () if layout.is_thin else blinks:
+        color = BLINKS[each.source] if played.pop(each.frame, None) else UNPLAYED_BLINK
+        picture.add_blink(each, drawing.WHITE if each == blink else color, frame_range.fps)
+    for each in () if layout.is_thin else played.values():
+        picture.add_blink(each, BLINKS[Source.FREE], frame_range.fps)
     if look:
         picture.add_outline(look)
     picture.flush()
@@ -109,7 +115,7 @@ class _Picture:
         fill = DAYDREAM if is_free and not look.has_target else FILLS[look.source]
         self._fills[fill] += drawing.corners(left, bottom, right, top)
         if look.source is None:
-            self._hatch(left, right)
+            self._hatch(left, right, top)
         if self._layout.is_thin:
             return
         if look.has_target:
@@ -124,6 +130,17 @@ class _Picture:
         is_faint = is_free or look.source is None
         self._label(look.name, x, right, FAINT_TEXT if is_faint else drawing.WHITE)
 
+    def add_played(self, look: ShownLook) -> None:
+        """What is on show in place of the looks that can be edited, over their lower half."""
+        if span := self._span(look.start, look.end):
+            (left, right), layout = span, self._layout
+            top = layout.top if layout.is_thin else (layout.bottom + layout.middle) / 2 + self._unit
+            self._fills[FILLS[None]] += drawing.corners(left, layout.bottom, right, top)
+            self._hatch(left, right, top)
+            if not layout.is_thin:
+                x, y = left + 4 * self._unit, (layout.bottom + top) / 2
+                self._label(look.name, x, right, FAINT_TEXT, y)
+
     def add_skipped(self, skipped: SkippedLook) -> None:
         if span := self._span(skipped.start, skipped.end):
             (left, right), layout = span, self._layout
@@ -131,7 +148,7 @@ class _Picture:
             if not layout.is_thin:
                 self._label("! Skipped", left + 4 * self._unit, right, drawing.WHITE)
 
-    def add_blink(self, blink: Blink, source: Source, fps: float, is_selected: bool) -> None:
+    def add_blink(self, blink: Blink, color: Color, fps: float) -> None:
         """A wedge: as wide as the blink is long, and deeper the more the lids close."""
         layout, unit = self._layout, self._unit
         x, top = layout.x_of(blink.frame), layout.top - unit
@@ -139,7 +156,7 @@ class _Picture:
         if -half < x < self._width + half:
             tip = top - (0.3 + 0.7 * blink.amount) * (top - layout.middle)
             wedge = [(x - half, top), (x, tip), (x + half, top)]
-            self._marks[drawing.WHITE if is_selected else BLINKS[source]] += wedge
+            self._marks[color] += wedge
 
     def add_gesture(self, gesture: playhead.ShownGesture, is_selected: bool) -> None:
         if span := self._span(gesture.start, gesture.end):
@@ -169,8 +186,8 @@ class _Picture:
             return None
         return max(left, -2), min(max(right - 1, left + 1), self._width + 2)
 
-    def _hatch(self, left: float, right: float) -> None:
-        bottom, top, step = self._layout.bottom, self._layout.middle, round(7 * self._unit)
+    def _hatch(self, left: float, right: float, top: float) -> None:
+        bottom, step = self._layout.bottom, round(7 * self._unit)
         slant, line = (top - bottom) / 2, 1.5 * self._unit
         for x in range(round(left), round(right - slant - line), step):
             a, b, c, d = (x, bottom), (x + line, bottom), (x + slant + line, top), (x + slant, top)

@@ -10,6 +10,7 @@ from ...engine.attention.perception import AT_THE_EYES
 from ...engine.geometry import angle_between
 from ...engine.inputs import NOTHING
 from ...engine.looks import Source
+from ...engine.notes.value import Cue, KeptLook
 from ...errors import Problem
 from ..bake import status
 from ..properties import settings, take_range
@@ -23,54 +24,73 @@ RESISTED = math.radians(5)
 
 def cue_faults(cache: GazeCache, row: int) -> dict[int, str]:
     """By place in the list: why a cue is skipped, or cannot be met."""
-    faults, frame_range = dict(cache.description.cue_faults[row]), cache.description.frame_range
-    solved, character = cache.motion.solved[:, row], cache.description.characters[row]
-    if row in cache.stale_takes or not solved.any() or not cache.has_takes(1):
+    faults, cues = _faults_by_id(cache, row), cache.description.notes[row].notes.cues
+    return {index: faults[cue.id] for index, cue in enumerate(cues) if cue.id in faults}
+
+
+def _faults_by_id(cache: GazeCache, row: int) -> dict[int, str]:
+    faults, frame_range = dict(cache.description.notes[row].faults), cache.description.frame_range
+    solved, character = cache.motion.solved(row), cache.description.characters[row]
+    if not solved.any() or not cache.has_takes(1):
         return faults
     turns = cache.takes[row].turn_list.turns
-    misses = solved & (cache.motion.channels[row]["miss"][:, 0] > MISSED)
+    misses = solved & (cache.motion.channels(row)["miss"][:, 0] > MISSED)
     misses &= cache.arrays.influence(row, slice(frame_range.frames)) > 0.99
     in_seam = _moved_by_loop(cache, row)
     for look in cache.takes[row].looks:
         has_place = look.target != NOTHING or look.point
-        if look.source != Source.CUE or look.index is None or look.index in faults or not has_place:
+        if look.source != Source.CUE or look.note is None or look.note in faults or not has_place:
             continue
-        if (
-            (look.style.head_share or 0) < 1
-            and look.style.head_share is not None
-            and not character.parameters["has_eyes"]
-        ):
+        if look.style.head_share not in (None, 1) and not character.parameters["has_eyes"]:
             continue  # It was asked to turn only part of the way.
         first = look.start + round(look.details.settle_time * frame_range.fps)
         # The turn to the next cue may take the last of its frames.
         following = turns["frame"][turns["frame"] > look.start]
         missed = np.flatnonzero(misses[first : min([look.stop, *following[:1]])])
         if in_seam[look.start : look.stop].any():
-            faults[look.index] = (
+            faults[look.note] = (
                 "Loop turns the gaze back to the first frame's before it ends. "
                 "End it sooner, or cue the same target on the first frame."
             )
         elif len(missed):
             is_held = look.style.head_share is not None or look.style.parts is not None
             remedy = "Raise its Head Share, move" if is_held else "Turn the body, move"
-            faults[look.index] = (
+            faults[look.note] = (
                 f"On frame {frame_range.start + first + missed[0]} its target is beyond the joint "
                 f"limits, or too fast. {remedy} the target or widen the limits."
             )
     return faults
 
 
+def skipped(cache: GazeCache, row: int) -> list[tuple[Cue | KeptLook, str]]:
+    """The notes that cannot be played, with why. Those outside the range are simply not in use."""
+    checked, frame_range = cache.description.notes[row], cache.description.frame_range
+    return [
+        (note, checked.faults[note.id])
+        for note in (*checked.notes.kept_looks, *checked.notes.cues)
+        if note.id in checked.faults and note.overlaps(frame_range.start, frame_range.end)
+    ]
+
+
 def _moved_by_loop(cache: GazeCache, row: int) -> Bools:
-    solved = cache.motion.solved[:, row]
+    solved = cache.motion.solved(row)
     if not (cache.description.characters[row].loop and solved.all()):
         return np.zeros(len(solved), bool)
     eyes = cache.arrays.all_frames.eyes[: len(solved), row]
-    before, after = cache.motion.channels[row], shown.model_channels(cache, row)
+    before, after = cache.motion.channels(row), shown.model_channels(cache, row)
     return angle_between(before["gaze"] - eyes, after["gaze"] - eyes) > MISSED
 
 
 def problems(cache: GazeCache) -> list[Problem]:
     found = list(cache.description.problems)
+    for row, character in enumerate(cache.description.characters):
+        for note, fault in skipped(cache, row):
+            if isinstance(note, KeptLook):
+                name, frames = character.obj.name, f"frames {note.start} to {note.end}"
+                message = f"The kept look of '{name}' on {frames} is skipped. {fault}"
+                found.append(
+                    Problem(message, name, "attention.release_skipped", "Release Skipped Looks")
+                )
     if cache.rows and cache.has_takes(1) and cache.arrays.done:
         frames = slice(min(cache.arrays.done, cache.all_frames.stop))
         for row in cache.rows.values():
@@ -101,8 +121,8 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
         yield Problem(
             f"'{name}' is scaled to zero, and has no gaze while it is. Give it a size.", name
         )
-    resisted = cache.motion.channels[row].get("resisted")
-    worst = () if resisted is None else resisted[cache.motion.solved[:, row]].max(0, initial=0)
+    resisted = cache.motion.channels(row).get("resisted")
+    worst = () if resisted is None else resisted[cache.motion.solved(row)].max(0, initial=0)
     for part, error in zip(("head", "eyes"), worst, strict=False):
         if error > RESISTED:
             yield Problem(
@@ -140,7 +160,7 @@ def _of_targets(cache: GazeCache, frames: slice) -> Iterator[Problem]:
 def is_bake_out_of_date(cache: GazeCache, row: int) -> bool:
     """A bake counts as current until the cache has covered the whole range."""
     character = cache.description.characters[row]
-    if not (settings.is_baked(character.obj) and cache.motion.solved[:, row].all()):
+    if not (settings.is_baked(character.obj) and cache.motion.solved(row).all()):
         return False
     channels, frame_range = shown.channels(cache, row), cache.description.frame_range
     return not status.is_current(character, channels, frame_range, FrameRange.shown(cache.scene))

@@ -8,11 +8,11 @@ from ..read.sampling import watched_bones
 from ..read.sampling.fingerprints import Fingerprint, FingerprintReader, actions_of
 from .invalidation import Edits
 
-MOST_AT_ONCE = 50  # Past these many edited objects, noting them costs more than it may save.
+MOST_AT_ONCE = 50  # Past these many edited objects, fingerprints cost more than it may save.
 
 
 class EditFilter:
-    """It knows the characters, what hangs from them, and whatever has been edited before."""
+    """Has a fingerprint of each character, of its children, and of whatever was edited before."""
 
     def __init__(self) -> None:
         self._reader = FingerprintReader()
@@ -62,12 +62,12 @@ class EditFilter:
         self._wanted, self._players = None, {}
 
     def forget(self, uid: int) -> None:
-        """After we have changed that object."""
+        """Call this after the add-on itself has changed that object."""
         self._known.pop(uid, None)
         self._due.add(uid)
 
     def learn(self, description: SceneDescription) -> None:
-        """Note what is not known yet. No edit may be pending."""
+        """Take the fingerprints that are missing. No edit may be pending."""
         index = description.index
         if self._wanted is None:
             self._survey(description)

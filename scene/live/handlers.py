@@ -1,21 +1,20 @@
 """Blender's events, each turned into the work that it calls for."""
 
 from contextlib import suppress
-from typing import Any
 
 import bpy
 from bpy.app import handlers
 from bpy.types import Depsgraph, Scene
 
 from ...errors import AttentionError
-from ..properties import lock, migration, settings, take_range
+from ..properties import migration, recordings, settings, take_range
 from ..properties.character import known_seeds
 from ..read import index
 from . import saved_takes, scheduler
 
 
 @handlers.persistent
-def _before_frame(scene: Scene, *_: Any) -> None:
+def _before_frame(scene: Scene, *_: object) -> None:
     if scheduler.is_playblast_ahead():
         with scheduler.as_the_main_thread():
             _complete(scene)
@@ -28,19 +27,19 @@ def _before_frame(scene: Scene, *_: Any) -> None:
 
 
 @handlers.persistent
-def _before_update(scene: Scene, *_: Any) -> None:
+def _before_update(scene: Scene, *_: object) -> None:
     if bpy.app.background:
         scheduler.update(scene)
 
 
 @handlers.persistent
 def _after_edit(scene: Scene, depsgraph: Depsgraph) -> None:
-    if scheduler.note_edits(scene, depsgraph):
+    if scheduler.add_edits(scene, depsgraph):
         scheduler.wake()
 
 
 @handlers.persistent
-def _before_render(scene: Scene, *_: Any) -> None:
+def _before_render(scene: Scene, *_: object) -> None:
     if scheduler.off_the_main_thread():
         scheduler.begin_render()
     else:
@@ -48,7 +47,7 @@ def _before_render(scene: Scene, *_: Any) -> None:
 
 
 @handlers.persistent
-def _after_render(*_: Any) -> None:
+def _after_render(*_: object) -> None:
     scheduler.end_render()
 
 
@@ -67,7 +66,7 @@ def _scenes() -> list[Scene]:
 
 
 @handlers.persistent
-def _before_save(*_: Any) -> None:
+def _before_save(*_: object) -> None:
     for scene in _scenes():
         if _complete(scene):
             with scheduler.working(scene) as cache:
@@ -77,10 +76,10 @@ def _before_save(*_: Any) -> None:
 
 
 @handlers.persistent
-def _after_load(*_: Any) -> None:
+def _after_load(*_: object) -> None:
     _reset_cache()
-    lock.loads.cache_clear()
-    saved_takes.note_opened()
+    recordings.loads.cache_clear()
+    saved_takes.remember_opened()
     # A take is checked against the scene before that can be edited. In a window the timer can do
     # that, unless the file has no record of how the scene was.
     due = [
@@ -96,7 +95,7 @@ def _after_load(*_: Any) -> None:
 
 
 @handlers.persistent
-def _reset_cache(*_: Any) -> None:
+def _reset_cache(*_: object) -> None:
     """Undo and loading replace the data that a cache points at."""
     known_seeds.clear()
     scheduler.forget()

@@ -1,16 +1,18 @@
 """What has been edited, and which results that puts in doubt."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
 import numpy as np
 from bpy.types import Depsgraph, Object, Scene
 
 from ...engine.arrays import Bools
+from ..read.characters import Character
 from ..read.description import SceneDescription
 from ..read.sampling.probes import BoundsProbe, ColorProbe, Probe
 from ..read.sight.visibility import BlockingProbe, SeenProbe
+from ..read.things.targets import Target
 
 _PAINT = {"MATERIAL", "NODETREE", "IMAGE", "LIGHT", "TEXTURE"}
 _BEYOND_OBJECTS = _PAINT | {"MESH", "KEY", "COLLECTION", "SCENE"}
@@ -18,11 +20,12 @@ _BEYOND_OBJECTS = _PAINT | {"MESH", "KEY", "COLLECTION", "SCENE"}
 
 @dataclass
 class Edits:
-    """As told by the dependency graph. The sets are of session_uid."""
+    """What Blender and the api have reported. The sets are of session_uid."""
 
     any: bool = False
     is_unknown: bool = False  # Anything in the description may have changed.
-    listed: set[int] = field(default_factory=set)
+    characters: set[int] = field(default_factory=set)  # The api has changed notes or settings.
+    listed: set[int] = field(default_factory=set)  # The dependency graph has named them at all.
     moved: set[int] = field(default_factory=set)
     reshaped: set[int] = field(default_factory=set)
     images: set[int] = field(default_factory=set)
@@ -32,9 +35,9 @@ class Edits:
     # Blender says nothing of what is hidden in the viewport, so any edit may have been to these.
     unwatched: frozenset[int] = frozenset()
 
-    def note(self, depsgraph: Depsgraph) -> None:
+    def add(self, depsgraph: Depsgraph) -> None:
         self.any = True
-        updated: Any = depsgraph.id_type_updated
+        updated = cast("Callable[[str], bool]", depsgraph.id_type_updated)
         for update in depsgraph.updates:
             block = update.id.original
             self.listed.add(block.session_uid)
@@ -72,7 +75,7 @@ class Changes:
     takes: set[int]
     motion: set[int]
     targets: Bools  # By the old description's columns.
-    are_only_notes: bool  # Of those that are laid over the looks: not Ignore, nor New Take.
+    are_only_notes: bool  # And none that the character's own looks depend on, as on an Ignore.
 
 
 def between(old: SceneDescription, new: SceneDescription) -> Changes:
@@ -83,7 +86,6 @@ def between(old: SceneDescription, new: SceneDescription) -> Changes:
     for before, after in zip(old.on_chest.tolist(), new.on_chest.tolist(), strict=False):
         motion |= {before, after} & rows if before != after else set()
     takes = attention | motion
-    takes |= {row for row in rows if old.notes[row].retakes != new.notes[row].retakes}
     if old.surroundings != new.surroundings:
         attention = takes = rows
     if old.cameras != new.cameras:
@@ -91,15 +93,21 @@ def between(old: SceneDescription, new: SceneDescription) -> Changes:
     voices = ([each.speaking for each in description.characters] for description in (old, new))
     if next(voices) != next(voices) or not np.array_equal(old.hears, new.hears):
         takes = rows
-    if old.sounds != new.sounds or any(
+    if (old.sounds, old.hidden) != (new.sounds, new.hidden) or any(
         old.targets[e.target] != new.targets[e.target] for e in new.sounds
     ):
         takes = rows
     targets = np.array([[each] != new.targets[at : at + 1] for at, each in enumerate(old.targets)])
-    noted = {row for row in rows if old.notes[row] != new.notes[row]}
-    return Changes(
-        attention, takes | noted, motion, targets, not (takes or motion or targets.any())
-    )
+    takes = takes | {row for row in rows if old.notes[row] != new.notes[row]}
+    return Changes(attention, takes, motion, targets, are_only_notes=False)
+
+
+def of_notes(old: SceneDescription, new: SceneDescription, rows: set[int]) -> Changes:
+    """The changes when nothing differs but the notes of these characters."""
+    pairs = [(row, old.notes[row], new.notes[row]) for row in rows]
+    attention = {row for row, before, now in pairs if before.ignores != now.ignores}
+    are_retaken = any(a.direction.retakes != b.direction.retakes for _, a, b in pairs)
+    return Changes(attention, rows, set(), np.zeros(0, bool), not (attention or are_retaken))
 
 
 def avoiding_camera(description: SceneDescription) -> set[int]:
@@ -112,7 +120,7 @@ def moved_by(
 ) -> tuple[list[int], Bools]:
     """The characters' rows and the targets' columns whose samples are among those changed."""
 
-    def is_changed(owner: Any) -> bool:
+    def is_changed(owner: Character | Target) -> bool:
         return any(probe in changes for probe in owner.probes())
 
     rows = {row for row, each in enumerate(description.characters) if is_changed(each)}

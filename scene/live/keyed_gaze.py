@@ -3,11 +3,10 @@
 Blender's Bake Action with Visual Keying does that, and the layer then adds the gaze a second time.
 """
 
-import weakref
 from contextlib import suppress
-from typing import Any
 
 import numpy as np
+from bpy.types import Action, Object
 
 from ... import compat
 from ...engine import geometry as geo
@@ -27,14 +26,11 @@ FEWEST_KEYS = 3
 CLEAR_GAZE = np.radians(1)  # With less than this, keys could match the gaze by chance.
 MATCH = 0.2  # How much of the gaze the new keys may be off by.
 
-# By session_uid, until the file may be written to.
-_noticed: weakref.WeakKeyDictionary[GazeCache, dict[int, str]] = weakref.WeakKeyDictionary()
-
 
 def notice(cache: GazeCache) -> None:
-    """Before edits are taken in, while the cache still has the pose and gaze that were shown."""
+    """Call this before edits are taken in, while the cache still has the pose that was shown."""
     for row, character in enumerate(cache.description.characters):
-        known = cache.motion.written[:, row]
+        known = cache.motion.written()[:, row]
         is_live = character.output is Output.LAYER and known.sum() >= FEWEST_KEYS
         if is_live and cache.edits.touches(character.sampled_body.pose):
             # The edit may have been to delete the armature, or to rename a bone.
@@ -42,13 +38,13 @@ def notice(cache: GazeCache) -> None:
                 # It may also have been baked since, and then the gaze belongs in its keys.
                 has_keys = _action(character.obj) and not settings.is_baked(character.obj)
                 if has_keys and (found := _compare(cache, row, known)):
-                    _noticed.setdefault(cache, {})[character.obj.session_uid] = found
+                    cache.upkeep.keyed_gaze[character.obj.session_uid] = found
 
 
 def _compare(cache: GazeCache, row: int, known: Bools) -> str:
     """A value for MARK, if the keys are now the pose that the `known` frames showed."""
     character, frame_range = cache.description.characters[row], cache.description.frame_range
-    animation: Any = character.obj.animation_data
+    animation = character.obj.animation_data
     found = compat.curves_by_channel(animation.action, compat.slot_of(animation))
     pose = cache.samples.rows(character.sampled_body.pose, slice(frame_range.frames))
     channels = shown.channels(cache, row)
@@ -82,29 +78,32 @@ def _sampled(character: Character, keyed: KeyedProperty, pose: Floats) -> Floats
     return rotations.to_channels(turns, keyed.mode)
 
 
-def _action(armature: Any) -> Any:
-    return armature.animation_data and armature.animation_data.action
+def _action(armature: Object) -> Action | None:
+    return armature.animation_data.action if armature.animation_data else None
 
 
 def remember(cache: GazeCache) -> None:
     """Mark the actions, so that it is still known after saving."""
-    for uid, found in _noticed.pop(cache, {}).items():
-        action = uid in cache.rows and _action(cache.description.characters[cache.rows[uid]].obj)
+    noticed, cache.upkeep.keyed_gaze = cache.upkeep.keyed_gaze, {}
+    for uid, found in noticed.items():
+        row = cache.rows.get(uid)
+        action = None if row is None else _action(cache.description.characters[row].obj)
         if action and not action.library:
             action[MARK] = found
 
 
-def is_marked(armature: Any) -> bool:
-    return bool(action := _action(armature)) and MARK in action
+def is_marked(armature: Object) -> bool:
+    action = _action(armature)
+    return action is not None and MARK in action
 
 
 def is_doubled(cache: GazeCache, row: int) -> bool:
     character = cache.description.characters[row]
-    is_keyed = is_marked(character.obj) or character.obj.session_uid in _noticed.get(cache, ())
+    is_keyed = is_marked(character.obj) or character.obj.session_uid in cache.upkeep.keyed_gaze
     return is_keyed and character.influence != 0.0
 
 
-def problem(armature: Any) -> Problem:
+def problem(armature: Object) -> Problem:
     message = (
         f"The keys of '{armature.name}' already have its gaze, as after Bake Action with Visual "
         "Keying, so the gaze is applied twice. Take it out of the keys, and use Bake for keys."
@@ -112,10 +111,11 @@ def problem(armature: Any) -> Problem:
     return Problem(message, armature.name, "attention.remove_keyed_gaze", "Take Gaze out of Keys")
 
 
-def remove(armature: Any) -> None:
+def remove(armature: Object) -> None:
     """The action must be marked."""
     setting_keys.own_action(armature)
     animation = armature.animation_data
+    assert animation.action
     found = compat.curves_by_channel(animation.action, compat.slot_of(animation))
     for fields, frames, gaze in state.loads(animation.action[MARK]):
         keyed = KeyedProperty(**fields)

@@ -1,10 +1,8 @@
 """Writing the cache out to the gaze layers, and clearing the file of what no longer fits."""
 
 import math
-import weakref
 
 import bpy
-import numpy as np
 from bpy.types import Object
 
 from ..bake import filling, older_formats
@@ -18,11 +16,6 @@ from .solve import SOLVED, Work, solve
 
 LOOP_START = 2  # The frames that the end of a loop is drawn to.
 
-# Poses that the animator has not keyed, noted before our writes play over them.
-_poses: weakref.WeakKeyDictionary[GazeCache, dict[Object, pose_backup.Pose]] = (
-    weakref.WeakKeyDictionary()
-)
-
 
 def is_live(cache: GazeCache) -> bool:
     return any(each.output is Output.LAYER for each in cache.description.characters)
@@ -30,15 +23,15 @@ def is_live(cache: GazeCache) -> bool:
 
 def are_current(cache: GazeCache, frames: range, is_preview: bool = False) -> bool:
     at = slice(frames.start, frames.stop)
-    written = cache.motion.written[at] & ~cache.motion.lacking(at, is_preview)
-    return cache.is_tidy and (
+    written = cache.motion.written(at) & ~cache.motion.lacking(at, is_preview)
+    return cache.upkeep.is_tidy and (
         not cache.rows or (cache.has_takes(frames.stop) and bool(written.all()))
     )
 
 
 def tidy(cache: GazeCache) -> None:
-    """Store what the description took as read, and take off layers that do not fit."""
-    if cache.is_tidy:
+    """Store the seeds and the range that are in use, and remove layers that do not fit."""
+    if cache.upkeep.is_tidy:
         return
     description = cache.description
     migration.migrate()
@@ -47,7 +40,7 @@ def tidy(cache: GazeCache) -> None:
     keyed_gaze.remember(cache)
     _store_range(cache)
     unfit = list(filter(settings.may_change, description.broken))
-    cache.unlayered = []
+    cache.upkeep.unlayered = []
     for row, each in enumerate(description.characters):
         if each.output is Output.BAKE:
             unfit.append(each.obj)
@@ -56,20 +49,20 @@ def tidy(cache: GazeCache) -> None:
                 cache.edits.moved.add(each.obj.session_uid)
         elif not gaze_layer.intact(each, description.frame_range):
             unfit.append(each.obj)
-            cache.motion.written[:, row] = False
-            cache.unlayered.append(row)
+            cache.motion.mark_unwritten(row)
+            cache.upkeep.unlayered.append(row)
     wanted = {o for e in description.characters if e.output is Output.LAYER for o in e.layers}
     for obj in gaze_layer.layered_objects(description.index.objects):
         if obj not in wanted and not settings.is_linked(obj):
             gaze_layer.remove(obj)
     for obj in unfit:
-        _note_pose(cache, obj)
+        _back_up_pose(cache, obj)
         cache.edit_filter.forget(obj.session_uid)
         gaze_layer.remove(obj)
         shape_key_drivers.remove(description.index.meshes_of_armature.get(obj, ()))
     gaze_layer.remove_orphans()
     shape_key_drivers.remove_orphans()
-    cache.is_tidy = True
+    cache.upkeep.is_tidy = True
 
 
 def _store_range(cache: GazeCache) -> None:
@@ -97,14 +90,14 @@ def update_layers(
     # A saved take plays only if no frame of it has been changed.
     if any(shown.may_play_saved(cache, row) for row in cache.rows.values()):
         yield from solve(cache, None, time_budget)
-    for row in np.flatnonzero((motion.solved & ~motion.written).any(axis=0)).tolist():
+    for row in motion.rows_to_write():
         each = description.characters[row]
         if each.output is Output.LAYER:
             channels = shown.channels(cache, row)
             gaze_layer.write(each, description.frame_range, channels)
             meshes = description.index.meshes_of_armature.get(each.obj, ())
             shape_key_drivers.write(each, meshes, description.frame_range, channels)
-        motion.written[:, row] = motion.solved[:, row]
+        motion.mark_written(row)
         yield SOLVED + (1 - SOLVED) * row / len(description.characters)
 
 
@@ -117,12 +110,12 @@ def prepare_to_bake(cache: GazeCache, time_budget: float) -> Work:
 
 
 def _add_layers(cache: GazeCache) -> Work:
-    """Before sampling, since even a muted constraint changes how Blender rounds a bone's matrix."""
+    """This goes before sampling: even a muted constraint changes how Blender rounds a matrix."""
     added = set()
     try:
-        while cache.unlayered:
-            character = cache.description.characters[cache.unlayered.pop()]
-            _note_pose(cache, character.obj)
+        while cache.upkeep.unlayered:
+            character = cache.description.characters[cache.upkeep.unlayered.pop()]
+            _back_up_pose(cache, character.obj)
             for obj in character.layers:
                 cache.edit_filter.forget(obj.session_uid)
                 added.add(obj.session_uid)
@@ -133,14 +126,15 @@ def _add_layers(cache: GazeCache) -> Work:
             cache.samples.invalidate(Edits(moved=added).touches)
 
 
-def _note_pose(cache: GazeCache, armature: Object) -> None:
-    poses = _poses.setdefault(cache, {})
+def _back_up_pose(cache: GazeCache, armature: Object) -> None:
+    poses = cache.upkeep.poses
     if armature not in poses and not settings.is_baked(armature):
         poses[armature] = pose_backup.note(armature)
 
 
 def restore_poses(cache: GazeCache, wanted: bool) -> None:
     """Once Blender has taken in our writes, put back the poses that it played over."""
-    for armature, pose in _poses.pop(cache, {}).items():
+    poses, cache.upkeep.poses = cache.upkeep.poses, {}
+    for armature, pose in poses.items():
         if wanted and not settings.is_baked(armature):
             pose_backup.put_back(armature, pose)

@@ -76,7 +76,7 @@ def in_place(cache: GazeCache, block: slice, row: int, channels: Channels) -> Po
     character, frame_range = cache.description.characters[row], cache.description.frame_range
     # With the other frames as they are to be, the last try needs no evaluating again.
     cache.motion.store(row, block, channels, is_preview=True)
-    cache.motion.written[:, row] = False
+    cache.motion.mark_unwritten(row)
     gaze_layer.write(character, frame_range, shown.unlooped(cache, row))
     depsgraph = bpy.context.evaluated_depsgraph_get()
     rows = (e.reader()(e.obj.evaluated_get(depsgraph)) for e in character.pose_probes())

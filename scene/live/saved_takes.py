@@ -1,36 +1,54 @@
 """Opening a file never changes its take, even if the model has been retuned since it was saved.
 
-A file has the whole take in its gaze layers. Saving adds `saved_inputs`, JSON with the looks and a
-fingerprint of the scene. On opening, if the scene is still that one and the model now gives another
-result, the layer is copied to `saved_take`. That plays for as long as the result stays the same.
+A file has the whole take in its gaze layers. Saving adds `saved_inputs`: JSON with the number of
+the model, a digest of its inputs, and the looks and blinks. If the file is opened with another
+model and the same inputs, the layer is copied to `saved_take`. That plays until an edit changes
+what the new model gives.
 """
 
+import functools
 import json
 import math
+from dataclasses import replace
 from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Object
 
+from ...engine import MODEL
 from ...engine import geometry as geo
-from ...engine.arrays import Floats, length, unit
+from ...engine.arrays import Floats, length, runs, unit
+from ...engine.inputs import NOTHING
+from ...engine.looks import (
+    REASON_NAMES,
+    Details,
+    Look,
+    Reason,
+    Source,
+    during,
+    lay_over,
+    without_short,
+)
+from ...engine.motion import holds
 from ...engine.motion.skeleton import Channels
 from ..layer import gaze_layer, shape_key_drivers
-from ..properties import lock, settings
+from ..properties import recordings, settings
+from ..properties.declare import discard_all
+from ..properties.recordings import RecordedLook, Recording
 from ..read.characters import Character, Output
-from . import shown
+from . import digests, listing, shown
 from .cache import GazeCache
 from .measuring import on_a_copy
-from .results import Results
 from .solve import Work, solve
 
 SAME_POSE = math.radians(0.01)
-SAME_SCENE = 1e-4  # In metres, on the scale of the scene's largest character.
+NEAR = math.radians(6)  # A gaze this near to a thing is on it.
 
 _opened: set[int] = set()  # The session_uid of each character that came with the file.
 
 
-def note_opened() -> None:
+def remember_opened() -> None:
     _opened.clear()
     _opened.update(obj.session_uid for obj in filter(settings.is_character, bpy.data.objects))
 
@@ -44,64 +62,122 @@ def unchecked_rows(cache: GazeCache) -> list[int]:
 
 
 def check_opened(cache: GazeCache, time_budget: float) -> Work:
-    """Do this before any layer is written."""
-    if not (rows := unchecked_rows(cache)):
-        return
-    description = cache.description
-    everyone = {row: description.characters[row] for row in rows}
-    layered = [
-        row for row, each in everyone.items() if gaze_layer.intact(each, description.frame_range)
-    ]
+    """Decide which takes play as they were saved. Do this before any layer is written."""
+    everyone = {row: cache.description.characters[row] for row in unchecked_rows(cache)}
+    frame_range = cache.description.frame_range
+    layered = {row for row, each in everyone.items() if gaze_layer.intact(each, frame_range)}
     if layered:
         yield from solve(cache, None, time_budget)
-    now = _fingerprint(cache) if layered and not cache.is_edited else None
+    scene_digest = functools.cache(lambda: digests.of_scene(cache))
     for row, each in everyone.items():
         stored = settings.character(each.obj)
-        saved = json.loads(stored.saved_inputs)
-        if now and row in layered and _is_same_scene(saved["scene"], now):
-            _keep_if_retuned(cache, row, saved["looks"])
-        stored.saved_inputs = ""
-    if any(
-        settings.character(each.obj).saved_take != each.saved_take for each in everyone.values()
-    ):
+        saved, stored.saved_inputs = json.loads(stored.saved_inputs), ""
+        # Format 2 was saved by model 2, and does not say so.
+        if saved.get("model", 2) == MODEL:
+            continue
+        stored.saved_take = ""
+        now = scene_digest() | digests.of_character(cache, row) if row in layered else None
+        if now and not cache.is_edited and digests.agree(saved["scene"], now):
+            _adopt_layer(cache, row, saved)
+        if stored.saved_take != each.saved_take:
+            cache.edits.characters.add(each.obj.session_uid)
+    if cache.edits.characters:
         cache.apply_edits()
 
 
 def record(cache: GazeCache) -> None:
-    """Just before saving, with the layers complete."""
-    results, everyone = Results(cache), list(enumerate(cache.description.characters))
+    """Call this just before saving, with the layers complete."""
+    everyone = enumerate(cache.description.characters)
     if not (live := [(row, each) for row, each in everyone if each.output is Output.LAYER]):
         return
-    scene = _fingerprint(cache)
+    scene_digest = digests.of_scene(cache)
     for row, each in live:
         stored = settings.character(each.obj)
         _opened.discard(each.obj.session_uid)
-        stored.saved_inputs = json.dumps({"scene": scene, "looks": results.named_looks(row)})
+        saved = {
+            "model": MODEL,
+            "scene": scene_digest | digests.of_character(cache, row),
+            "looks": [look.recorded() for look in listing.played_looks(cache, row)],
+            "blinks": recordings.blink_values(listing.played_blinks(cache, row)),
+        }
+        stored.saved_inputs = json.dumps(saved)
         if stored.saved_take and not shown.saved_take(cache, row):
-            stored.saved_take = ""
-            lock.store_targets(stored.saved_targets, {})
+            drop(each.obj, keep_inputs=True)
 
 
-def _keep_if_retuned(cache: GazeCache, row: int, looks: list[Any]) -> None:
+def drop(armature: Object, keep_inputs: bool = False) -> None:
+    """Have a character play this version's take."""
+    stored = settings.character(armature)
+    stored.saved_take, stored.saved_inputs = "", stored.saved_inputs if keep_inputs else ""
+    discard_all(stored.saved_targets)
+
+
+def _adopt_layer(cache: GazeCache, row: int, saved: dict[str, Any]) -> None:
+    """Make what the layer has the saved take, unless this model gives just that."""
     character, frame_range = cache.description.characters[row], cache.description.frame_range
     model = shown.with_lock(cache, row, shown.model_channels(cache, row))
-    saved = gaze_layer.read(character, frame_range)
-    saved |= _read_shape_keys(cache, character, model)
-    stored = settings.character(character.obj)
-    if all(np.abs(values - model[role]).max() < SAME_POSE for role, values in saved.items()):
-        stored.saved_take = ""
+    layer = gaze_layer.read(character, frame_range) | _read_shape_keys(cache, character, model)
+    if all(np.abs(values - model[role]).max() < SAME_POSE for role, values in layer.items()):
         return
-    gaze = _gaze_points(cache, row, saved, model["gaze"])
-    saved |= {"gaze": gaze, "target": gaze, shown.BASELINE: shown.baseline(cache, row)}
-    over_lock = shown.lock_digest(cache, row)
-    stored.saved_take = lock.dumps(
-        lock.Lock(frame_range.start, frame_range.end, saved, looks, over_lock)
-    )
-    lock.store_targets(stored.saved_targets, lock.named_targets(looks))
+    gaze = _gaze_points(cache, row, layer, model["gaze"])
+    if not saved["scene"] and _misses_a_cue(cache, row, gaze, model["gaze"]):
+        return
+    looks = recordings.looks_from(saved["looks"]) or _looks_in(cache, row, gaze)
+    blinks = recordings.blinks_from(saved.get("blinks"))
+    if blinks is None:
+        found = holds.blinks_in(_closure_in(layer, model), frame_range.fps)
+        blinks = [replace(each, frame=frame_range.start + each.frame) for each in found]
+    layer |= {"gaze": gaze, "target": gaze, shown.BASELINE: shown.baseline(cache, row)}
+    over_lock, stored = shown.lock_checksum(cache, row), settings.character(character.obj)
+    take = Recording(frame_range.start, frame_range.end, layer, looks, blinks, over_lock)
+    stored.saved_take = recordings.dumps([take])
+    discard_all(stored.saved_targets)
+    recordings.point_at_named(stored.saved_targets, looks)
+
+
+def _misses_a_cue(cache: GazeCache, row: int, gaze: Floats, model_gaze: Floats) -> bool:
+    """Format 1 has no digest. A cue that its take is nowhere near shows that the scene differs."""
+    eyes, last = cache.arrays.all_frames.eyes[: len(gaze), row], len(gaze) - 1
+    apart = geo.angle_between(gaze - eyes, model_gaze - eyes)
+    cued = (e for e in cache.takes[row].looks if e.source == Source.CUE and e.target != NOTHING)
+    return any(apart[min(e.start, last) : e.stop].min() > 3 * NEAR for e in cued)
+
+
+def _looks_in(cache: GazeCache, row: int, gaze: Floats) -> list[RecordedLook]:
+    """Format 1 lists no looks, so they are read off where its gaze rests."""
+    scene, frames, first = cache.arrays.all_frames, len(gaze), cache.description.frame_range.start
+    eyes, targets = scene.eyes[:frames, row, None], cache.description.targets
+    apart = geo.angle_between(scene.points[:frames] - eyes, gaze[:, None] - eyes)
+    apart[:, cache.arrays.owner == row], apart[:, NOTHING] = np.inf, NEAR
+    nearest = apart.argmin(axis=1)
+    found = [
+        Look(a, b, Reason.STATIC if nearest[a] else Reason.DAYDREAM, Details(0), int(nearest[a]))
+        for a, b in runs(nearest)
+    ]
+    cues = [each for each in cache.takes[row].looks if each.source == Source.CUE]
+    found = lay_over(without_short(found, scene.fps), during(cues, 0, frames), 0)
+    return [
+        RecordedLook(
+            owner.name if (owner := targets[each.target].owner) else "",
+            first + each.start,
+            first + each.stop - 1,
+            REASON_NAMES[each.reason],
+        )
+        for each in found
+    ]
+
+
+def _closure_in(layer: Channels, model: Channels) -> Floats:
+    """How far the layer shuts the lids. The model's deepest blink gives the scale of a lid bone."""
+    if "blink" in layer or "lid0" not in layer:
+        return layer.get("blink", np.zeros((1, 1)))[:, 0]
+    deepest = model["blink"].argmax()
+    shut = model["lid0"][deepest]
+    return layer["lid0"] @ shut / max(shut @ shut, 1e-12) * model["blink"][deepest]
 
 
 def _read_shape_keys(cache: GazeCache, character: Character, model: Channels) -> Channels:
-    """What the model has, as far as the shape keys cannot tell that the file has something else."""
+    """The channels that the shape keys play. Where those could be the model's, they are."""
     frame_range, found = cache.description.frame_range, {}
     still = {
         role: np.zeros_like(model[role]) for role in ("blink", "shut", "look", "near", "brows")
@@ -151,27 +227,3 @@ def _gaze_points(cache: GazeCache, row: int, channels: Channels, model_points: F
         geo.apply_matrix(scene.trunk[frames, row], np.mean(sights, axis=0)),
     )
     return eyes + unit(forward) * length(model_points - eyes)[:, None]
-
-
-def _fingerprint(cache: GazeCache) -> dict[str, list[float]]:
-    """Where everything is, in a few numbers. A linked file may have changed, or another Blender."""
-    scene, frames = cache.arrays.all_frames, cache.all_frames.stop
-    metre = scene.units_per_metre[:frames].max()
-    blockers = [
-        cache.samples.rows(each.place, slice(frames)) for each in cache.description.blockers
-    ]
-    signals = {
-        "eyes": scene.eyes[:frames] / metre,
-        "faces": geo.apply_matrix(scene.trunk[:frames], scene.face[:frames, ..., 0]) / metre,
-        "points": scene.points[:frames] / metre,
-        "weights": (scene.importance * scene.present + scene.voices)[:frames, :, None],
-        "blockers": sum((each[:, None, 3:12:4] for each in blockers), np.zeros((frames, 1, 3)))
-        / metre,
-    }
-    waves = np.cos(np.outer(np.arange(4), np.arange(frames) ** 0.5)) / frames
-    return {name: (waves @ values.sum(axis=1)).ravel().tolist() for name, values in signals.items()}
-
-
-def _is_same_scene(saved: dict[str, list[float]], now: dict[str, list[float]]) -> bool:
-    names = saved.keys() & now.keys()
-    return all(np.allclose(saved[name], now[name], rtol=1e-6, atol=SAME_SCENE) for name in names)

@@ -5,18 +5,20 @@ slices; without one, it is done when a frame, a save or a render needs it.
 """
 
 import math
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from contextvars import ContextVar
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, cast
 
 import bpy
 from bpy.app import timers
-from bpy.types import Depsgraph, Scene
+from bpy.types import Depsgraph, Object, Scene
 
+from ...engine.notes.value import Notes
 from ...errors import AttentionError
+from ..properties import note_lists
 from ..read import index
 from ..read.characters import Output
 from . import keyed_gaze, layers, saved_takes
@@ -39,13 +41,13 @@ class _State:
     last_woken: float | None = None  # None when the timer has nothing left to do.
     is_rendering: bool = False  # A render's thread is reading the scene.
     is_updated: bool = False  # We have done the update that Blender is about to report.
+    stand_in: int | None = None  # A playblast's thread, while it holds the main one still.
     refusal: str = ""  # Why the scene has no cache, if it is past a limit.
     # Scenes with no character, with their number of objects when that was seen.
     empty: dict[int, int] = field(default_factory=dict)
 
 
 _state = _State()
-_is_main_thread = ContextVar("is_main_thread", default=False)  # Each thread has its own value.
 
 
 def cache_if_any(scene: Scene) -> GazeCache | None:
@@ -71,26 +73,30 @@ def forget() -> None:
 
 
 def changed(only_settings: bool = False) -> None:
-    """For edits that the dependency graph may not report. Notes count as a character's settings."""
+    """Report an edit that the dependency graph may not, which may be to any character."""
+    if cache := _state.cache:
+        cache.edits.is_unknown |= not only_settings
+    _report(cache.rows if cache else ())
+
+
+def set_notes(armature: Object, notes: Notes) -> None:
+    """Store a character's notes. Only that character is read again."""
+    note_lists.write(armature, notes)
+    _report([armature.session_uid])
+
+
+def _report(characters: Iterable[int]) -> None:
     _state.empty.clear()
     _state.job = None
     if cache := _state.cache:
         cache.edits.any = True
-        cache.edits.is_unknown |= not only_settings
+        cache.edits.characters.update(characters)
         # An update with nothing tagged calls no handler, and a script would read the old pose.
         live = (e.obj for e in cache.description.characters if e.output is Output.LAYER)
         if bpy.app.background and (first := next(live, None)):
             with suppress(ReferenceError):
                 first.update_tag(refresh={"OBJECT"})
     wake()
-
-
-@contextmanager
-def writing_notes() -> Iterator[None]:
-    try:
-        yield
-    finally:
-        changed(only_settings=True)
 
 
 @contextmanager
@@ -143,7 +149,7 @@ def show(scene: Scene, reevaluate: bool = True) -> None:
 def is_shown(scene: Scene) -> bool:
     """Whether the layers need no work for the current frame."""
     cache = cache_if_any(scene)
-    if not cache or cache.is_behind or not cache.is_tidy:
+    if not cache or cache.is_behind or not cache.upkeep.is_tidy:
         return False
     if layers.are_current(cache, _needed(cache)) or not layers.is_live(cache):
         return True
@@ -163,7 +169,7 @@ def update(scene: Scene) -> None:
         _state.is_updated = True
 
 
-def note_edits(scene: Scene, depsgraph: Depsgraph) -> bool:
+def add_edits(scene: Scene, depsgraph: Depsgraph) -> bool:
     """Returns whether they call for work that nobody is about to do."""
     if _state.busy or off_the_main_thread():
         return False
@@ -171,7 +177,7 @@ def note_edits(scene: Scene, depsgraph: Depsgraph) -> bool:
     if is_updated and not depsgraph.updates:
         return False
     if _state.cache and _state.cache.scene == scene:
-        _state.cache.edits.note(depsgraph)
+        _state.cache.edits.add(depsgraph)
         _state.job = None
     elif depsgraph.id_type_updated("COLLECTION") or depsgraph.id_type_updated("ARMATURE"):
         _state.empty.clear()
@@ -199,7 +205,7 @@ def flush_edits(scene: Scene, thorough: bool = False) -> None:
 def has_characters(scene: Scene) -> bool:
     """Or has just lost its last, and may have something left to clear away."""
     cache = _state.cache
-    if cache and cache.scene == scene and (cache.rows or not cache.is_tidy):
+    if cache and cache.scene == scene and (cache.rows or not cache.upkeep.is_tidy):
         return True
     if not bpy.data.armatures or _state.empty.get(scene.session_uid) == len(scene.objects):
         return False
@@ -215,7 +221,9 @@ def is_paused() -> bool:
 
 
 def off_the_main_thread() -> bool:
-    return not _is_main_thread.get()
+    """Whether this is the thread of one of Blender's jobs. Without a window there are none."""
+    mains = threading.main_thread().ident, _state.stand_in
+    return not bpy.app.background and threading.get_ident() not in mains
 
 
 def is_playblast_ahead() -> bool:
@@ -229,11 +237,11 @@ def is_playblast_ahead() -> bool:
 
 @contextmanager
 def as_the_main_thread() -> Iterator[None]:
-    token = _is_main_thread.set(True)
+    _state.stand_in = threading.get_ident()
     try:
         yield
     finally:
-        _is_main_thread.reset(token)
+        _state.stand_in = None
 
 
 def begin_render() -> None:
@@ -261,7 +269,6 @@ def wake() -> None:
 
 
 def start() -> None:
-    _is_main_thread.set(True)
     _state.is_rendering = False
 
 
@@ -291,7 +298,7 @@ def _after_an_edit(cache: GazeCache, time_budget: float = math.inf) -> Work:
 
 def _with_run_on(cache: GazeCache, needed: range) -> range:
     """Frames that come one after another are done in ever longer runs."""
-    written = cache.motion.written.all(axis=1) & cache.has_takes(needed.start + 1)
+    written = cache.motion.written().all(axis=1) & cache.has_takes(needed.start + 1)
     run = RUN_ON + (int(written.sum()) if bpy.app.background else 0)
     if written[needed.start]:
         return cache.all_frames[needed.start : needed.stop + run]
@@ -318,7 +325,7 @@ def _caught_up(scene: Scene) -> GazeCache:
 
 
 def _work_a_slice() -> float | None:
-    scene: Any = bpy.context.scene
+    scene = cast("Scene", bpy.context.scene)
     if is_paused():
         return 0.2
     unfinished = False

@@ -1,19 +1,24 @@
 """A character's channels as they are shown: with its loop, its saved take and its lock."""
 
 import zlib
+from dataclasses import replace
 
 import numpy as np
 
 from ...engine.arrays import Floats
-from ...engine.looks import Source
-from ...engine.motion import loop_and_lock
+from ...engine.looks import Blink, Source
+from ...engine.motion import holds
+from ...engine.motion.holds import Hold
+from ...engine.motion.loop_seam import Seam
 from ...engine.motion.skeleton import Channels
-from ..properties import lock
-from ..properties.lock import Lock
+from ...engine.overlays import loops
+from ..properties import recordings
+from ..properties.recordings import Recording
+from ..read.frame_range import FrameRange
 from .cache import GazeCache
 
-# A saved take is a `Lock` of the whole range with one more channel. That has the model's result at
-# the time as a number for each frame, by which an edit is told from a change to the model.
+# A saved take has one more channel: a number for each frame that sums up what this version's model
+# gave when the file was opened. An edit has changed the gaze once the model gives something else.
 BASELINE = "baseline"
 SAME = 2e-4
 
@@ -21,71 +26,99 @@ SAME = 2e-4
 def channels(cache: GazeCache, row: int) -> Channels:
     """Only the frames that are solved are true."""
     saved = saved_take(cache, row)
-    if saved and saved.over_lock == lock_digest(cache, row):
+    if saved and saved.over_lock == lock_checksum(cache, row):
         return saved.channels
     return with_lock(cache, row, saved.channels if saved else model_channels(cache, row))
 
 
 def unlooped(cache: GazeCache, row: int) -> Channels:
-    return {role: values.astype(float) for role, values in cache.motion.channels[row].items()}
+    return {role: values.astype(float) for role, values in cache.motion.channels(row).items()}
 
 
 def model_channels(cache: GazeCache, row: int) -> Channels:
-    found = unlooped(cache, row)
-    return _looped(cache, row, found) if cache.description.characters[row].loop else found
+    found, seam = unlooped(cache, row), seam_of(cache, row)
+    return seam.close(found) if seam else found
 
 
-def _looped(cache: GazeCache, row: int, channels: Channels) -> Channels:
-    frame_range, notes = cache.description.frame_range, cache.description.notes[row]
-    # A cue that goes on to the end cannot be kept clear of.
-    ends = [cue.look.stop - 1 for cue in notes.cues if cue.look.stop < frame_range.frames]
-    ends += [e.frame + round(e.duration * frame_range.fps) for e in notes.placed]
-    ends = [each for each in ends if each < frame_range.frames]
-    blinks = [each.frame for each in notes.blinks if each.source == Source.CUE]
-    last = (max(each, default=-frame_range.frames) for each in (ends, blinks))
-    return loop_and_lock.looped(channels, frame_range.fps, *last) if channels else channels
+def seam_of(cache: GazeCache, row: int) -> Seam | None:
+    frame_range, direction = cache.description.frame_range, cache.description.notes[row].direction
+    if not (direction.loop and (take := cache.takes.latest(row))):
+        return None
+    frames, fps = frame_range.frames, frame_range.fps
+    # What goes on to the very end cannot be kept clear of.
+    ends = [cue.look.stop - 1 for cue in direction.cues if cue.look.stop < frames]
+    ends += [each.frame + round(each.duration * fps) for each in direction.placed]
+    ends = [each for each in ends if each < frames] + loops.last_heard(take.looks, direction.loop)
+    blinks = [each.frame for each in direction.blinks if each.source == Source.CUE]
+    return Seam.of(frames, fps, max(ends, default=-frames), max(blinks, default=-frames))
 
 
 def with_lock(cache: GazeCache, row: int, channels: Channels) -> Channels:
-    if not (text := cache.description.characters[row].lock):
+    if not (found := [(hold, lock.channels) for hold, lock in holds_of(cache, row)]):
         return channels
-    approved, frame_range = lock.loads(text), cache.description.frame_range
-    first, last = approved.first - frame_range.start, approved.last - frame_range.start
-    # A cue just after the lock must still be reached in time.
-    arrivals = (cue.look.start - last for cue in cache.description.notes[row].cues)
-    fade = min([lock.FADE * frame_range.fps, *(frames for frames in arrivals if frames > 0)])
-    locked = loop_and_lock.locked(channels, approved.channels, first, last, fade)
-    if not cache.description.characters[row].loop:
+    locked = holds.blended(channels, found)
+    if not (seam := seam_of(cache, row)):
         return locked
     # The seam must lead to the approved first frame.
-    changes = _looped(cache, row, {role: locked[role] - channels[role] for role in channels})
-    closed = {role: channels[role] + changes[role] for role in channels}
-    is_approved = (np.arange(frame_range.frames) <= last)[:, None]
-    return {role: np.where(is_approved, locked[role], closed[role]) for role in channels}
+    changes = seam.close({role: locked[role] - channels[role] for role in channels})
+    return holds.put_back({role: channels[role] + changes[role] for role in channels}, found)
 
 
-def saved_take(cache: GazeCache, row: int) -> Lock | None:
+def holds_of(cache: GazeCache, row: int) -> list[tuple[Hold, Recording]]:
+    """Each stretch of the lock, with how much of it shows on each frame."""
+    description, found = cache.description, []
+    frame_range = description.frame_range
+    for lock in recordings.loads(description.characters[row].lock):
+        cues = (range(e.look.start, e.look.stop) for e in description.notes[row].direction.cues)
+        live = {_motion_of(each): each for each in unlocked_blinks(cache, row)}
+        own = {_motion_of(each): each for each in recorded_blinks(lock, frame_range)}
+        unshared = [(own | live)[each] for each in own.keys() ^ live.keys()]
+        held = range(lock.first - frame_range.start, lock.last + 1 - frame_range.start)
+        found.append((Hold.of(held, frame_range.frames, frame_range.fps, cues, unshared), lock))
+    return found
+
+
+def _motion_of(blink: Blink) -> tuple[int, float, float]:
+    return blink.frame, round(blink.amount, 4), round(blink.duration, 4)
+
+
+def unlocked_blinks(cache: GazeCache, row: int) -> list[Blink]:
+    """The blinks that would play if there were no lock. Frames count from the take's start."""
+    if saved := saved_take(cache, row):
+        return recorded_blinks(saved, cache.description.frame_range)
+    return take.blinks if (take := cache.takes.latest(row)) else []
+
+
+def recorded_blinks(recording: Recording, frame_range: FrameRange) -> list[Blink]:
+    """Frames count from the take's start."""
+    blinks, shift = recording.blinks, -frame_range.start
+    if blinks is None:
+        closure = recording.channels.get("blink", np.zeros((1, 1)))[:, 0]
+        blinks, shift = holds.blinks_in(closure, frame_range.fps), shift + recording.first
+    return [replace(each, frame=each.frame + shift) for each in blinks]
+
+
+def saved_take(cache: GazeCache, row: int) -> Recording | None:
     """The take from the file, if that is what plays."""
-    if not (may_play_saved(cache, row) and cache.motion.solved[:, row].all()):
+    if not (may_play_saved(cache, row) and cache.motion.solved(row).all()):
         return None
-    saved = lock.loads(cache.description.characters[row].saved_take)
-    model = cache.motion.channels[row]
-    unused = {role: np.zeros(values.shape) for role, values in model.items()}
-    return Lock(saved.first, saved.last, unused | saved.channels, saved.looks, saved.over_lock)
+    (saved,) = recordings.loads(cache.description.characters[row].saved_take)
+    unused = {role: np.zeros(values.shape) for role, values in cache.motion.channels(row).items()}
+    return replace(saved, channels=unused | saved.channels)
 
 
 def may_play_saved(cache: GazeCache, row: int) -> bool:
     """Whether there is a saved take, and no edit shows on the frames that are solved."""
     character, frame_range = cache.description.characters[row], cache.description.frame_range
-    if not (character.saved_take and cache.motion.channels[row]):
+    if not (character.saved_take and cache.motion.channels(row)):
         return False
-    saved = lock.loads(character.saved_take)
+    (saved,) = recordings.loads(character.saved_take)
     if (saved.first, saved.last) != (frame_range.start, frame_range.end):
         return False
     if saved.over_lock and not character.lock:
         return False
     differences = np.abs(baseline(cache, row) - saved.channels[BASELINE])
-    return bool((differences[cache.motion.solved[:, row]] < SAME).all())
+    return bool((differences[cache.motion.solved(row)] < SAME).all())
 
 
 def baseline(cache: GazeCache, row: int) -> Floats:
@@ -98,5 +131,5 @@ def baseline(cache: GazeCache, row: int) -> Floats:
     return sum(terms, np.zeros(len(found["head"])))[:, None]
 
 
-def lock_digest(cache: GazeCache, row: int) -> int:
+def lock_checksum(cache: GazeCache, row: int) -> int:
     return zlib.crc32(cache.description.characters[row].lock.encode())

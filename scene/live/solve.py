@@ -10,9 +10,8 @@ from functools import partial
 
 import numpy as np
 
-from ...engine import take
 from ...engine.motion import aim_correction
-from ...engine.motion.animate import POSES_IN_A_STEP, CharacterMotion, animate
+from ...engine.motion.animate import CharacterMotion, animate
 from ...engine.motion.skeleton import PosedSkeleton
 from . import measuring
 from .cache import GazeCache
@@ -38,9 +37,8 @@ def choose_looks(cache: GazeCache, stop: int, time_budget: float = math.inf) -> 
         return
     # Samples that are still true cost nothing, so a note does not shorten a take that was whole.
     everything = cache.all_frames.stop
-    if cache.attention.covers(cache.frames_to_choose(everything)) and not cache.samples.changes:
-        is_sampled = cache.samples.valid_frames >= cache.frames_to_sample(everything)
-        stop = everything if is_sampled else stop
+    is_chosen = cache.attention.covers(cache.frames_to_choose(everything))
+    stop = everything if is_chosen and cache.has_samples(everything) else stop
     frames, to_sample = cache.frames_to_choose(stop), cache.frames_to_sample(stop)
     for done in cache.samples.advance(cache.sampling_setup(), to_sample, time_budget):
         yield SAMPLED * done / to_sample
@@ -50,32 +48,11 @@ def choose_looks(cache: GazeCache, stop: int, time_budget: float = math.inf) -> 
     for done in cache.attention.advance(frames):
         yield SAMPLED + (CHOSEN - SAMPLED) * done
 
-    rows = sorted(
-        cache.stale_takes | {row for row, own in cache.takes.items() if own.frames < frames}
-    )
-    # A note on anybody may start a wave.
-    are_linked = bool(rows) and cache.inputs.parameters.is_used("follow_gaze")
-    rows = sorted(cache.rows.values()) if are_linked else rows
-    at_once, chosen = (
-        max(POSES_IN_A_STEP // frames, 1),
-        partial(cache.attention.looks, frames=frames),
-    )
-    batches = [
-        {row: cache.description.notes[row] for row in rows[first : first + at_once]}
-        for first in range(0, len(rows), at_once)
-    ]
-    follows = take.followers(cache.inputs, batches, chosen, frames) if are_linked else {}
-    cache.stale_takes.update(rows)
-    for notes in batches:
-        last = cache.last_unkept
-        if not (last and [last.view.row] == rows and last.view.frames == frames and not follows):
-            last = None
-        for each in [last] if last else take.unkept(cache.inputs, notes, chosen, frames, follows):
-            cache.last_unkept, row = each if len(rows) == 1 else None, each.view.row
-            cache.set_take(row, take.direct(cache.inputs, each, notes[row]))
-            cache.chosen = min(cache.chosen, frames)
-            yield CHOSEN
-    cache.chosen = min(own.frames for own in cache.takes.values())
+    directions = [each.direction for each in cache.description.notes]
+    chosen = partial(cache.attention.looks, frames=frames)
+    for row, old in cache.takes.advance(cache.inputs, directions, chosen, frames):
+        cache.apply_new_take(row, old)
+        yield CHOSEN
 
 
 def solve(

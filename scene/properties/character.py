@@ -12,12 +12,12 @@ from .cue import PARTS, CueSettings
 from .declare import (
     angle,
     choice,
+    collection,
     edited,
     factor,
     number,
     pointer,
     record,
-    rows,
     setting,
     switch,
     text,
@@ -32,7 +32,7 @@ from .look import (
     RetakeRecord,
 )
 
-FORMAT = 2  # Raise it, and migrate, when a saved value changes its meaning.
+FORMAT = 3  # Raise it, and migrate, when a saved value changes its meaning.
 
 # By session_uid. Reading every object's for each new character would make adding a crowd quadratic.
 known_seeds: dict[int, int | None] = {}
@@ -87,11 +87,12 @@ class ShapeKeySettings(PropertyGroup):
 class CharacterSettings(PropertyGroup):
     format: record(IntProperty)  # 0 on an object that is not a character.
     identity: record(StringProperty)  # A copy has the same one, which is how it is noticed.
-    lock: record(StringProperty)  # The approved frames; see `lock`.
-    lock_targets: rows(NamedTarget)
-    saved_inputs: record(StringProperty)  # These three: see `pipeline.saved_takes`.
+    lock: record(StringProperty)  # The approved frames; see `recordings.py`.
+    lock_targets: collection(NamedTarget)
+    saved_inputs: record(StringProperty)  # For these three, see `live/saved_takes.py`.
     saved_take: record(StringProperty)
-    saved_targets: rows(NamedTarget)
+    saved_targets: collection(NamedTarget)
+    baked_take: record(StringProperty)  # A recording of what was baked.
     doubt: record(StringProperty)
     head_rest: record(FloatVectorProperty, size=4)  # How the head bone lay when the face was set.
 
@@ -186,10 +187,10 @@ class CharacterSettings(PropertyGroup):
     )
     left_eye_sight: record(FloatVectorProperty)  # In that object's space.
     right_eye_sight: record(FloatVectorProperty)
-    measured: record(StringProperty)  # What the controls do; see `rig_detection.model.Measured`.
+    measured: record(StringProperty)  # What the controls do; see `rig.model.Measured`.
     left_lid_bone: text("Left Lid", "The bone that shuts the left eye", update=_lid_chosen)
     right_lid_bone: text("Right Lid", "The bone that shuts the right eye", update=_lid_chosen)
-    measured_face: record(StringProperty)  # See `rig_detection.lid_model.MeasuredFace`.
+    measured_face: record(StringProperty)  # See `rig.lid_model.MeasuredFace`.
     face_forward: vector("Face Forward", "Where the face points, in the head bone's space")
     face_up: vector("Face Up", "Toward the top of the head, in the head bone's space")
     eye_offset: vector("Eye Offset", "From the head joint to the eyes, in skeleton sizes")
@@ -197,13 +198,14 @@ class CharacterSettings(PropertyGroup):
         "Height", "The character's height, in skeleton sizes", 1, 1e-3, 1e6, keyable=False
     )
     bulk: record(FloatProperty, default=0.05)
-    shape_keys: rows(ShapeKeySettings)
+    shape_keys: collection(ShapeKeySettings)
     active_shape_key: record(IntProperty, name="Active Shape Key")
 
-    cues: rows(CueSettings)
+    last_note_id: record(IntProperty)
+    cues: collection(CueSettings)
     active_cue: record(IntProperty, name="Active Cue")
-    kept_looks: rows(KeptLookSettings)
-    blinks: rows(BlinkSettings)
-    blink_gaps: rows(BlinkGap)
-    gestures: rows(GestureSettings)
-    retakes: rows(RetakeRecord)
+    kept_looks: collection(KeptLookSettings)
+    blinks: collection(BlinkSettings)
+    blink_gaps: collection(BlinkGap)
+    gestures: collection(GestureSettings)
+    retakes: collection(RetakeRecord)

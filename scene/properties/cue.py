@@ -1,7 +1,6 @@
 # pyright: reportInvalidTypeForm=false
 """A cue: what a character is told to do over a range of frames, and in what style."""
 
-from collections.abc import Iterable
 from math import radians
 from typing import Any
 
@@ -40,8 +39,8 @@ STYLE = ("parts", *OPTIONAL_STYLE, "offset")
 
 
 def _switches_on(name: str) -> dict[str, Any]:
-    def update(row: Any, _context: Context) -> None:
-        setattr(row, f"use_{name}", True)
+    def update(item: Any, _context: Context) -> None:
+        setattr(item, f"use_{name}", True)
 
     return {"update": update, "keyable": False}
 
@@ -49,26 +48,34 @@ def _switches_on(name: str) -> dict[str, Any]:
 def _sets_kind(name: str, kind: str) -> Any:
     """A kept daydream that is given a target or a point is meant to look there."""
 
-    def update(row: Any, context: Context) -> None:
-        is_kept_look = hasattr(row, "collection") and row.kind not in {"LOOK_AWAY", "IGNORE"}
-        if is_kept_look and getattr(row, name):
-            row.kind, row.collection = kind, None
-        if name == "target" and hasattr(row, "instance"):
-            row.instance = ""
-        edited(row, context)
+    def update(item: Any, context: Context) -> None:
+        is_kept_look = hasattr(item, "collection") and item.kind not in {"LOOK_AWAY", "IGNORE"}
+        if is_kept_look and getattr(item, name):
+            item.kind, item.collection = kind, None
+        if name == "target" and hasattr(item, "instance"):
+            item.instance = ""
+        edited(item, context)
 
     return update
 
 
-def in_setting_order(names: Iterable[str]) -> list[str]:
-    """Setting a value turns its switch on and may set the kind, so those go last."""
-    return sorted(names, key=lambda name: name.startswith("use_") or name in {"kind", "collection"})
+def _start_set(item: Any, context: Context) -> None:
+    """With a start of its own, a cue is no longer the later part of another."""
+    if getattr(item, "cut_off", 0):
+        item.cut_off = 0
+    edited(item, context)
 
 
-class CueFields:
+class NoteFields:
+    """What every note has."""
+
+    id: record(IntProperty)  # See `engine.notes.value.Note`.
+    enabled: switch("Enabled", "Off, it stays in the list and does nothing", True)
+
+
+class CueFields(NoteFields):
     """What cues and kept looks both have."""
 
-    enabled: switch("Enabled", "Off, it stays in the list and does nothing", True)
     kind: choice("Kind", "What the character is told to do", *KINDS)
     target: pointer(
         "Target",
@@ -89,6 +96,7 @@ class CueFields:
         "Start",
         "The frame on which a cue has arrived, or a kept look sets off",
         default=1,
+        update=_start_set,
     )
     end: setting(IntProperty, "End", "The last frame on which the gaze is held", default=25)
     parts: choice(
@@ -137,6 +145,7 @@ class CueFields:
 
 
 class CueSettings(CueFields, PropertyGroup):
+    cut_off: record(IntProperty)  # See `engine.notes.value.Cue`.
     stagger: number(
         "Stagger",
         "A cue arrives up to these seconds after its start, by the character's seed",

@@ -1,7 +1,6 @@
 """Shorthands for declaring settings: each can be overridden, and reports its edits."""
 
 import sys
-from collections.abc import Callable
 from math import radians
 from typing import Any
 
@@ -10,6 +9,7 @@ from bpy.types import Context, PropertyGroup
 
 from . import library_overrides
 
+Items = Any  # A collection property. The stubs lack its `add`, `move` and `remove`.
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
 # Blender 4.2 never releases a property's callbacks, ours or the glTF exporter's, and its wheel
 # crashes on exit while their globals hold `bpy`. Python clears the globals of modules that are
@@ -34,25 +34,20 @@ def record(kind: Any, **options: Any) -> Any:
     return kind(override=OVERRIDABLE, options={"HIDDEN"}, **options)
 
 
-def discard(rows: Any, index: int) -> None:
-    """Remove a row, or switch it off if it belongs to a linked file."""
+def discard(items: Items, index: int) -> None:
+    """Remove an item, or switch it off if it belongs to a linked file."""
     try:
-        rows.remove(index)
+        items.remove(index)
     except TypeError:
-        rows[index].enabled = False
+        items[index].enabled = False
 
 
-def discard_where(rows: Any, is_unwanted: Callable[[Any], Any]) -> None:
-    for index in reversed(range(len(rows))):
-        if is_unwanted(rows[index]):
-            discard(rows, index)
+def discard_all(items: Items) -> None:
+    for index in reversed(range(len(items))):
+        discard(items, index)
 
 
-def discard_all(rows: Any) -> None:
-    discard_where(rows, lambda _: True)
-
-
-def rows(kind: type) -> Any:
+def collection(kind: type[PropertyGroup]) -> Any:
     return props.CollectionProperty(type=kind, override={*OVERRIDABLE, "USE_INSERTION"})  # pyright: ignore[reportArgumentType]
 
 

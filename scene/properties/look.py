@@ -11,8 +11,8 @@ from bpy.props import (
 )
 from bpy.types import Collection, Object, PropertyGroup
 
-from .cue import CueFields
-from .declare import choice, factor, number, pointer, record, setting, switch
+from .cue import CueFields, NoteFields
+from .declare import choice, factor, number, pointer, record, setting
 
 GESTURES = (
     ("NOD", "Nod", "Dip the head twice, for yes"),
@@ -38,16 +38,14 @@ class KeptLookSettings(CueFields, PropertyGroup):
     is_sudden: record(BoolProperty)
 
 
-class BlinkSettings(PropertyGroup):
-    enabled: switch("Enabled", "Off, it does nothing", True)
+class BlinkSettings(NoteFields, PropertyGroup):
     frame: setting(IntProperty, "Frame", "The frame on which the lids are most shut")
     amount: factor("Amount", "How far the lids close", 1, keyable=False)
     duration: number("Duration", "Seconds from open to open", 0.27, 0.04, 3, keyable=False)
     is_kept: record(BoolProperty)  # It was the character's own.
 
 
-class GestureSettings(PropertyGroup):
-    enabled: switch("Enabled", "Off, it does nothing", True)
+class GestureSettings(NoteFields, PropertyGroup):
     kind: choice("Gesture", "What the head does", *GESTURES)
     frame: setting(IntProperty, "Frame", "The frame on which it begins")
     amount: factor("Amount", "How large it is", 1, 3, keyable=False)
@@ -62,18 +60,16 @@ class GestureSettings(PropertyGroup):
     target: pointer("Target", "What a double take is at. Empty: whatever is looked at", Object)
 
 
-class BlinkGap(PropertyGroup):
+class BlinkGap(NoteFields, PropertyGroup):
     """Frames that have no automatic blinks."""
 
-    enabled: record(BoolProperty, default=True)
     start: record(IntProperty)
     end: record(IntProperty)
 
 
-class RetakeRecord(PropertyGroup):
-    """See `engine.overlays.retakes.Retake`."""
+class RetakeRecord(NoteFields, PropertyGroup):
+    """See `engine.notes.value.RetakeNote`."""
 
-    enabled: record(BoolProperty, default=True)
     seed: record(IntProperty)
     start: record(IntProperty)
     end: record(IntProperty)
@@ -81,7 +77,7 @@ class RetakeRecord(PropertyGroup):
 
 
 class NamedTarget(PropertyGroup):
-    """What a name in a lock's list of looks stands for, so that it can be renamed."""
+    """The target that a recorded look names by this item's name."""
 
     enabled: record(BoolProperty, default=True)
     object: record(PointerProperty, type=Object)

@@ -1,11 +1,12 @@
 """Bringing characters from older files to the present format."""
 
 import json
-from typing import Any
 
 import bpy
+from bpy.types import Scene
 
-from . import lock, settings
+from . import recordings, settings
+from .character import CharacterSettings
 
 
 def migrate() -> None:
@@ -15,11 +16,14 @@ def migrate() -> None:
         if stored.format == 1 and settings.may_change(obj):
             _from_format_1(stored)
             scenes.update(obj.users_scene)
+        if stored.format == 2 and settings.may_change(obj):
+            # Format 3 adds ids to notes and more to recordings. Their readers take either form.
+            stored.format = 3
     for scene in scenes:
         _tags_from_format_1(scene)
 
 
-def _tags_from_format_1(scene: Any) -> None:
+def _tags_from_format_1(scene: Scene) -> None:
     """An instancer was one thing, and a tag on a source did not reach its instances."""
     for owner in (*scene.objects, *scene.collection.children_recursive):
         if settings.is_tagged(owner) and not owner.library:
@@ -31,11 +35,11 @@ def _tags_from_format_1(scene: Any) -> None:
             stored.use_instances = False
 
 
-def _from_format_1(stored: Any) -> None:
+def _from_format_1(stored: CharacterSettings) -> None:
     """Its settings, cues and bakes mean what they did. It had no record of its take."""
     stored.start_settled = stored.use_sounds = stored.use_riding = False
     stored.expression = 0
     if stored.lock and not stored.lock_targets:
-        lock.store_targets(stored.lock_targets, lock.named_targets(lock.loads(stored.lock).looks))
-    stored.saved_inputs = json.dumps({"scene": {}, "looks": []})
+        recordings.point_at_named(stored.lock_targets, recordings.loads(stored.lock)[0].looks)
+    stored.saved_inputs = json.dumps({"model": 1, "scene": {}, "looks": []})
     stored.format = 2

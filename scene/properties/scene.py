@@ -4,7 +4,7 @@
 from bpy.props import IntProperty, IntVectorProperty
 from bpy.types import Collection, Object, PropertyGroup
 
-from .declare import number, pointer, record, rows, setting, switch, vector
+from .declare import collection, number, pointer, record, setting, switch, vector
 
 
 class SoundSettings(PropertyGroup):
@@ -19,7 +19,7 @@ class SoundSettings(PropertyGroup):
 
 
 class SceneSettings(PropertyGroup):
-    sounds: rows(SoundSettings)
+    sounds: collection(SoundSettings)
     active_sound: record(IntProperty, name="Active Sound")
     take_range: record(IntVectorProperty, size=2)  # See `take_range`.
     blockers: pointer(

@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from bpy.types import Object
 
 from ...engine.arrays import Floats
 from ...engine.geometry import HEIGHT
+from ...engine.notes.value import Notes
 from ...engine.settings import AttentionSettings, MotionSettings, Parts, ReflexSettings, names_in
 from ...errors import AttentionError
 from ..properties import bone_mapping, settings
@@ -128,6 +129,24 @@ class Character:
         return (each for each in (*found, *self.parameters.values()) if isinstance(each, Probe))
 
 
+@dataclass(frozen=True)
+class Needs:
+    """The parts that notes move, even if the character's settings leave them still."""
+
+    eyes: bool
+    lids: bool
+    chest: bool
+    brows: bool
+
+    @classmethod
+    def of(cls, notes: Notes) -> Self:
+        looks = (*notes.cues, *notes.kept_looks)
+        eyes = any(each.parts in {"BOTH", "EYES"} or each.use_head_share for each in looks)
+        chest = any(each.use_chest_share for each in looks)
+        brows = any(each.kind == "DOUBLE_TAKE" for each in notes.gestures)
+        return cls(eyes, bool(notes.blinks), chest, brows)
+
+
 def sampled_body(
     obj: Any, body: Anatomy, scene_index: SceneIndex, bones: Sequence[str] = ()
 ) -> SampledBody:
@@ -143,7 +162,11 @@ def sampled_body(
 
 
 def character(
-    obj: Object, shape_keys: tuple[ShapeKey, ...], scene_index: SceneIndex, new_seed: int | None
+    obj: Object,
+    needs: Needs,
+    shape_keys: tuple[ShapeKey, ...],
+    scene_index: SceneIndex,
+    new_seed: int | None,
 ) -> Character:
     """Raises AttentionError if the settings do not fit the rig. A duplicate has a `new_seed`."""
     stored = settings.character(obj)
@@ -157,7 +180,7 @@ def character(
         body = replace(body, eyes=())
         if isinstance(parameters["eye_limit"], float):
             parameters["eye_limit"] = min(parameters["eye_limit"], eye_reach(shape_keys))
-    uses_brows = brows.are_used(obj, parameters["expression"], scene_index)
+    uses_brows = needs.brows or brows.are_used(obj, parameters["expression"], scene_index)
     meshes = scene_index.meshes_of_armature.get(obj, []) if uses_brows else []
     shape_keys += (brow_keys := brows.keys(obj, meshes, shape_keys))
     closing, shape_keys = lids.measure(obj, body, shape_keys, scene_index)
@@ -172,11 +195,9 @@ def character(
         parameters["seed"], lock, saved_take = new_seed, "", ""
 
     # Approved frames may need any bone, whatever has been switched off since.
-    styled = [*stored.cues, *stored.kept_looks]
-    uses_eyes = bool(lock) or stored.parts != "HEAD"
-    uses_eyes = uses_eyes or any(e.parts in {"BOTH", "EYES"} or e.use_head_share for e in styled)
-    uses_lids = uses_eyes or parameters["blink_rate"] or parameters["droop"] or stored.blinks
-    uses_chest = lock or parameters["chest_amount"] or any(e.use_chest_share for e in styled)
+    uses_eyes = bool(lock) or stored.parts != "HEAD" or needs.eyes
+    uses_lids = uses_eyes or parameters["blink_rate"] or parameters["droop"] or needs.lids
+    uses_chest = lock or parameters["chest_amount"] or needs.chest
     joints = _joints(obj, body, bool(uses_chest), bool(uses_eyes), bool(uses_lids))
     read = [*(each.joint for each in joints.values()), *body.necks, *(e.ball for e in body.eyes)]
     read += [name for lid in body.lids for name in lid.bones]

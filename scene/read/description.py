@@ -8,14 +8,14 @@ from typing import Any
 from bpy.types import Object
 
 from ...engine.arrays import Bools, Ints
-from ...engine.inputs import Ignore, Sound
-from ...engine.take import Notes
+from ...engine.inputs import Sound
 from ...errors import Problem
 from . import characters
 from .characters import Character
 from .frame_range import FrameRange
 from .index import SceneIndex
-from .sampling.probes import Probe, TransformProbe
+from .notes import CheckedNotes
+from .sampling.probes import AnimatedValue, Probe, TransformProbe
 from .sight.blockers import Blocker
 from .things.targets import Target
 
@@ -34,9 +34,9 @@ class SceneDescription:
     hears: Bools
     on_chest: Ints
     sounds: tuple[Sound, ...]
-    notes: list[Notes]
-    ignores: list[list[Ignore]]
-    cue_faults: list[dict[int, str]]  # By place in the list of cues.
+    notes: list[CheckedNotes]
+    # A character is unseen when all of its values are on. Only if anyone follows another's gaze.
+    hidden: list[tuple[AnimatedValue, ...]]
     broken: list[Object]
     problems: list[Problem]
     index: SceneIndex
@@ -56,7 +56,7 @@ class SceneDescription:
         each = self.characters[row]
         values = [each.parameters[name] for name in characters.ATTENTION_SETTINGS]
         values += (each.vehicle, each.drives)
-        return (each.sampled_body, values, self.ignores[row], self.perceives[row].tobytes())
+        return (each.sampled_body, values, self.notes[row].ignores, self.perceives[row].tobytes())
 
     @cached_property
     def unwatched(self) -> frozenset[int]:
@@ -70,6 +70,7 @@ class SceneDescription:
 
     def probes(self) -> Iterator[Probe]:
         found: list[Any] = [place for _, place in self.cameras]
+        found += (value for values in self.hidden for value in values)
         for blocker in self.blockers:
             found += (blocker.place, blocker.bounds, blocker.hidden)
         yield from (each for each in found if isinstance(each, Probe))

@@ -15,7 +15,7 @@ from .body.posed_skeleton import posed_skeleton
 from .characters import Character, SampledBody
 from .description import SceneDescription
 from .sampling.pieces import corners
-from .sampling.probes import Probe
+from .sampling.probes import AnimatedValue, Probe
 from .sampling.samples import SampleCache
 from .things import target_frames
 from .things.survey import largest_scale
@@ -53,7 +53,7 @@ class SceneArrays:
             camera=np.zeros((frames, 3)) if description.cameras else None,
         )
         self.zero_scaled = np.zeros(characters, bool)
-        self._influence = np.zeros(characters)
+        self._is_seen_turning = np.zeros(characters, bool)
         self._vehicles = list(dict.fromkeys(each.vehicle for each in everyone if each.vehicle))
         self._vehicle_frames = np.zeros((frames, len(self._vehicles), 3, 4))
         self._hands = {
@@ -78,7 +78,8 @@ class SceneArrays:
                 (e.sampled_body, e.speaking, e.influence, e.drives, e.hands, *e.probes())
                 for e in description.characters
             ]
-            return description.frame_range, own, description.targets, description.cameras
+            around = description.targets, description.cameras, description.hidden
+            return description.frame_range, own, around
 
         return sources(self.description) == sources(other)
 
@@ -97,14 +98,14 @@ class SceneArrays:
             frames=description.frame_range.frames,
             scene=self.all_frames,
             parameters=CharacterParameters(constant, self.keyed),
-            ignores=description.ignores,
+            ignores=[each.ignores for each in description.notes],
             perceives=description.perceives,
             hears=description.hears,
             never_tires=np.array([target.never_tires for target in description.targets]),
             is_face=is_face,
             person=np.where(is_face, self.owner, NOBODY),
             on_chest=description.on_chest,
-            influence=self._influence,
+            is_seen_turning=self._is_seen_turning,
             lands=np.array([target.lands for target in description.targets]),
             sounds=description.sounds,
             hands=self._hands,
@@ -142,6 +143,9 @@ class SceneArrays:
         for name, curves in self.keyed.items():
             for row, curve in curves.items():
                 curve[at] = self._samples.signal(description.characters[row].parameters[name], at)
+        for row, hidden in enumerate(description.hidden):
+            influence = self._samples.signal(description.characters[row].influence, at)
+            self._is_seen_turning[at, row] = self._is_shown(hidden, at) & (influence >= 0.5)
         scene.voices[at] = scene.speaking[at][:, self.owner] & (self.owner != NOBODY)
         frames = np.arange(at.start, at.stop) + description.frame_range.start
         for index, (cut, place) in enumerate(description.cameras):
@@ -196,7 +200,6 @@ class SceneArrays:
         scene.units_per_metre[at, row] = np.cbrt(np.abs(geo.determinant(trunk)))
         scene.eyes[at, row], scene.trunk[at, row], self.zero_scaled[at, row] = eyes, trunk, is_zero
         scene.speaking[at, row] = self._samples.signal(character.speaking, at) >= 0.5
-        self._influence[at, row] = self._samples.signal(character.influence, at)
         if hands := character.hands:
             for index, palm in enumerate(hands.palms):
                 matrix = self._matrix(character.sampled_body.place, hands.pose, at, index)
@@ -225,12 +228,14 @@ class SceneArrays:
             matrix = self._matrix(look_at_point.place, look_at_point.pose, at)
             point = geo.transform(matrix, np.array(look_at_point.offset))
         scene.points[at, column], scene.boxes[at, column] = point, box
-        shown = sum(np.less(samples.signal(hidden, at), 0.5) for hidden in target.hidden)
-        scene.present[at, column] = np.greater(shown, 0) & ~is_zero
+        scene.present[at, column] = self._is_shown(target.hidden, at) & ~is_zero
         scene.importance[at, column] = samples.signal(target.importance, at)
         if isinstance(colors, tuple):
             colors = sum(samples.rows(color, at) for color in colors) / len(colors)
         scene.colors[at, column] = colors
+
+    def _is_shown(self, hidden: tuple[AnimatedValue, ...], at: slice) -> Bools:
+        return np.greater(sum(np.less(self._samples.signal(e, at), 0.5) for e in hidden), 0)
 
     def _box(self, target: Target, at: slice) -> Floats:
         boxes = []

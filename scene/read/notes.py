@@ -1,52 +1,42 @@
-"""Stored cues, kept looks, blinks and retakes, checked and put in the engine's terms."""
+"""A character's notes, checked against the scene and put in the engine's terms."""
 
-from dataclasses import dataclass, field, fields, replace
-from typing import Any
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import Collection, Object
+from mathutils import Vector
 
 from ...engine import noise
 from ...engine.gestures import Gesture
-from ...engine.inputs import NOTHING, Ignore
-from ...engine.looks import Blink, Details, Look, Reason, Source, Style
-from ...engine.overlays.cues import Cue, double_take
+from ...engine.inputs import NOTHING, Ignore, Point
+from ...engine.looks import REASON_NAMES, Blink, Details, Look, Reason, Source, Style
+from ...engine.notes.look_edits import stagger_frames
+from ...engine.notes.value import Cue, GestureNote, KeptLook, LookNote, Notes, Thing
+from ...engine.overlays.cues import CuedLook, double_take
+from ...engine.overlays.loops import Loop
 from ...engine.overlays.retakes import Retake
 from ...engine.settings import Parts
-from ...engine.take import Notes
-from ..properties import settings
+from ...engine.take import Direction
+from ..properties import recordings, settings
 from ..properties.cue import OPTIONAL_STYLE
-from .body.vehicles import carrier_of, matrix_of, vehicle_of
+from .body.vehicles import carrier_of, matrix_of
+from .characters import Character
 from .frame_range import FrameRange
 from .index import SceneIndex
 from .things.targets import Targets
 
-LOOP_SHORTEST = 3.0  # A loop longer than these seconds goes back to its opening for the seam,
-LOOP_RETURN = 0.9  # this long before its end,
-LOOP_CLEAR = 1.5  # unless a cue ends this near to that.
-DETAILS = tuple(each.name for each in fields(Details))
-_DIRECTIONS = (Reason.DAYDREAM, Reason.PATH, Reason.AVERTED)
+_WITHOUT_TARGET = (Reason.DAYDREAM, Reason.PATH, Reason.AVERTED)
+_REASONS = {name: reason for reason, name in REASON_NAMES.items()}
 
 
-def fault(armature: Object, row: Any, frame_range: FrameRange, scene_index: SceneIndex) -> str:
-    """Why a cue or a kept look must be skipped, with the remedy; "" if it is valid."""
-    first, last = frame_range.start, frame_range.end
-    if row.end < row.start:
-        return "It ends before it starts. Swap its frames."
-    if row.end < first or row.start > last:
-        return f"It lies outside frames {first} to {last}. Move it, or widen the range."
-    if row.kind in {"LOOK_AT_POINT", "LOOK_AHEAD"} or (row.kind == "LOOK_AWAY" and not row.target):
-        return ""
-    collection = getattr(row, "collection", None)
-    members = collection.all_objects if collection else [row.target]
-    if not any(each in scene_index.objects for each in members):
-        return "Its target is not in the scene. Choose another."
-    return "" if collection else target_fault(armature, row.target, row.bone)
-
-
-def is_in(row: Any, frame_range: FrameRange) -> bool:
-    first, last = sorted((row.start, row.end))
-    return first <= frame_range.end and last >= frame_range.start
+@dataclass(frozen=True)
+class CheckedNotes:
+    notes: Notes
+    direction: Direction
+    ignores: tuple[Ignore, ...]
+    faults: dict[int, str]  # By id: why a cue or a kept look is skipped, with the remedy.
+    reads_places: bool  # Whether a note depends on where an object stands.
 
 
 def target_fault(armature: Object, target: Object, bone: str) -> str:
@@ -57,164 +47,169 @@ def target_fault(armature: Object, target: Object, bone: str) -> str:
     return ""
 
 
-def stagger_frames(stagger: float, seed: int, fps: float) -> int:
-    return (
-        int(noise.draw(np.array([seed]), "stagger")[0] * (int(stagger * fps) + 1)) if stagger else 0
-    )
+@dataclass(frozen=True)
+class NoteChecker:
+    """What the notes of a scene's characters are checked against."""
 
-
-@dataclass
-class NoteReader:
-    """For one character. After `read`, the last three fields are filled in too."""
-
-    armature: Object
-    seed: int
     frame_range: FrameRange
-    scene_index: SceneIndex
-    targets: Targets
+    index: SceneIndex
+    targets: Targets  # Whatever a note names is added to these.
     perceivable: int  # How many of the targets can be seen or heard.
-    ignores: list[Ignore] = field(default_factory=list)
-    # By place in their lists.
-    cue_faults: dict[int, str] = field(default_factory=dict)
-    kept_faults: dict[int, str] = field(default_factory=dict)
+    is_followed: bool  # Whether any character follows the gaze of others.
 
-    def read(self) -> Notes:
-        stored, first = settings.character(self.armature), self.frame_range.start
-        self.reads_places = False  # Whether a note depends on where an object stands.
-        cues = [self._cue(row, index) for index, row in self._valid(stored.cues, self.cue_faults)]
-        kept = []
-        for index, row in self._valid(stored.kept_looks, self.kept_faults):
-            if row.kind in {"LOOK_AWAY", "IGNORE"}:
-                cues.append(self._cue(row, None))
+    def check(self, character: Character, notes: Notes) -> CheckedNotes:
+        first, seed = self.frame_range.start, character.parameters["seed"]
+        stored = settings.character(character.obj)
+        enabled = notes.remove(lambda note: not note.enabled)
+        looks = (*enabled.cues, *enabled.kept_looks)
+        faults = {e.id: fault for e in looks if (fault := self._fault(character.obj, e))}
+        cues, kept, ignores = [], [], []
+        for note in (each for each in looks if each.id not in faults):
+            if note.kind == "IGNORE":
+                ignores += self._ignores(note)
+            elif isinstance(note, Cue) or note.kind == "LOOK_AWAY":
+                cues.append(self._cue(character, note))
             else:
-                kept.append(self._kept_look(row, index))
-        cues = list(filter(None, cues))
-        placed = []
-        for row in (each for each in stored.gestures if each.enabled):
-            placed.append(Gesture(row.kind, row.frame - first, row.amount, row.duration))
-            if row.kind == "DOUBLE_TAKE":
-                cues += self._double_take(placed[-1], row.target)
-        return Notes(
-            placed=tuple(placed),
+                kept.append(self._kept_look(character, note))
+        for gesture in (each for each in enabled.gestures if each.kind == "DOUBLE_TAKE"):
+            cues += self._double_take(character, gesture)
+        direction = Direction(
             retakes=tuple(
-                Retake(row.seed, row.start - first, row.end + 1 - first, row.settled - first)
-                for row in stored.retakes
-                if row.enabled
+                Retake(e.seed, e.start - first, e.end + 1 - first, e.settled - first)
+                for e in enabled.retakes
             ),
             kept=tuple(kept),
-            cues=(*cues, *self._closing_cue(cues)) if stored.loop else tuple(cues),
+            cues=tuple(cues),
             blinks=tuple(
                 Blink(
-                    row.frame - first,
-                    row.amount,
-                    row.duration,
-                    Source.KEPT if row.is_kept else Source.CUE,
+                    e.frame - first, e.amount, e.duration, Source.KEPT if e.is_kept else Source.CUE
                 )
-                for row in stored.blinks
-                if row.enabled
+                for e in enabled.blinks
             ),
-            blink_gaps=tuple(
-                (row.start - first, row.end + 1 - first) for row in stored.blink_gaps if row.enabled
-            ),
+            blink_gaps=tuple((e.start - first, e.end + 1 - first) for e in enabled.blink_gaps),
+            placed=tuple(map(self._gesture, enabled.gestures)),
+            loop=Loop(self.frame_range.frames, seed, stored.start_settled) if stored.loop else None,
+            locked=tuple(self._locked_looks(character)) if self.is_followed else (),
         )
+        reads_places = not character.vehicle and any(map(_is_in_vehicle_space, looks))
+        return CheckedNotes(notes, direction, tuple(ignores), faults, reads_places)
 
-    def _valid(self, rows: Any, faults: dict[int, str]) -> list[tuple[int, Any]]:
-        enabled = [(index, row) for index, row in enumerate(rows) if row.enabled]
-        for index, row in enabled:
-            if message := fault(self.armature, row, self.frame_range, self.scene_index):
-                faults[index] = message
-            elif (key := _instance(row)) and self.targets.of_instance(row.target, key) is None:
-                faults[index] = (
-                    f"'{row.target.name}' no longer has its instance. Choose another target."
-                )
-        return [(index, row) for index, row in enabled if index not in faults]
+    def _fault(self, armature: Object, note: LookNote) -> str:
+        first, last = self.frame_range.start, self.frame_range.end
+        if note.end < note.start:
+            return "It ends before it starts. Swap its frames."
+        if not note.overlaps(first, last):
+            return f"It lies outside frames {first} to {last}. Move it, or widen the range."
+        target = _target_of(note)
+        if note.kind in {"LOOK_AT_POINT", "LOOK_AHEAD"} or (
+            note.kind == "LOOK_AWAY" and not target
+        ):
+            return ""
+        if not self._is_in_scene(target):
+            return "Its target is not in the scene. Choose another."
+        if not isinstance(target, Object):
+            return ""
+        if _instance_of(note) and self.targets.of_instance(target, _instance_of(note)) is None:
+            return f"'{target.name}' no longer has its instance. Choose another target."
+        return target_fault(armature, target, note.bone)
 
-    def _cue(self, row: Any, index: int | None) -> Cue | None:
-        start, stop = self._frames(row)
-        if row.kind == "IGNORE":
-            seen = enumerate(self.targets.all[: self.perceivable])
-            if columns := tuple(column for column, each in seen if row.target in each.members):
-                self.ignores.append(Ignore(columns, start, stop))
-            return None
-        start += stagger_frames(getattr(row, "stagger", 0), self.seed, self.frame_range.fps)
+    def _is_in_scene(self, target: Thing | None) -> bool:
+        members = target.all_objects if isinstance(target, Collection) else [target]
+        return any(each in self.index.objects for each in members)
+
+    def _ignores(self, note: LookNote) -> list[Ignore]:
+        seen = enumerate(self.targets.all[: self.perceivable])
+        columns = tuple(column for column, each in seen if note.target in each.members)
+        return [Ignore(columns, *self._frames(note.start, note.end))] if columns else []
+
+    def _cue(self, character: Character, note: Cue | KeptLook) -> CuedLook:
+        (start, stop), seed = self._frames(note.start, note.end), character.parameters["seed"]
+        stagger, cut_off = (note.stagger, note.cut_off) if isinstance(note, Cue) else (0, 0)
+        start += stagger_frames(stagger, seed, self.frame_range.fps)
         start = min(start, self.frame_range.frames - 1)
-        curvature = float(noise.signed(np.array([self.seed]), "cue bend", abs(start))[0])
-        is_human = settings.character(self.armature).use_human_turns
-        details = Details(self.seed, curvature=curvature if is_human else 0.0)
-        place = self._place(row)
-        look = Look(
-            start,
-            max(stop, start + 1),
-            Reason.CUE,
-            details,
-            *place,
-            style=_style(row),
-            source=Source.CUE,
-            index=index,
-            rides=self._rides(row),
-        )
-        return Cue(look, row.kind == "LOOK_AWAY")
+        bend = float(noise.signed(np.array([seed]), "cue bend", abs(start - cut_off))[0])
+        details = Details(seed, curvature=bend if character.parameters["use_human_turns"] else 0.0)
+        look = Look(start, max(stop, start + 1), Reason.CUE, details, source=Source.CUE)
+        return CuedLook(self._aimed(character, look, note), note.kind == "LOOK_AWAY", cut_off)
 
-    def _double_take(self, gesture: Gesture, target: Any) -> list[Cue]:
-        is_there = target in self.scene_index.objects and target != self.armature
-        column = self.targets.of_object(target) if is_there else NOTHING
-        found = double_take(gesture, column, self.seed, self.frame_range.fps)
+    def _kept_look(self, character: Character, note: KeptLook) -> Look:
+        reason, aim = Reason(note.reason), note.aim
+        # Its target may have been changed since it was kept.
+        if note.kind != "LOOK_AHEAD":
+            reason, aim = Reason.STATIC if reason in _WITHOUT_TARGET else reason, (0.0, 0.0)
+        elif reason not in _WITHOUT_TARGET:
+            reason = Reason.DAYDREAM
+        frames = self._frames(note.start, note.end)
+        look = Look(*frames, reason, note.details, aim=aim, source=Source.KEPT)
+        return self._aimed(character, look, note)
+
+    def _aimed(self, character: Character, look: Look, note: LookNote) -> Look:
+        """The look, with the note's id, style, and target or point."""
+        given = {e: getattr(note, e) for e in OPTIONAL_STYLE if getattr(note, f"use_{e}")}
+        parts = None if note.parts == "DEFAULT" else Parts[note.parts]
+        look = replace(look, note=note.id, style=Style(parts, offset=note.offset, **given))
+        if note.kind == "LOOK_AT_POINT":
+            rides = note.rides_along and character.vehicle is not None
+            is_parked = note.rides_along and not rides
+            point = self._in_world(character, note.point) if is_parked else note.point
+            return replace(look, point=point, rides=rides)
+        if note.kind == "LOOK_AHEAD":
+            return look
+        return replace(look, target=self._column(_target_of(note), note.bone, _instance_of(note)))
+
+    def _in_world(self, character: Character, point: Point) -> Point:
+        """A point that rides along, on a vehicle that never moves."""
+        obj, bone = carrier_of(character.obj, self.index)
+        if not obj or self.index.place(obj).varies:
+            return point
+        x, y, z = matrix_of(obj, bone) @ Vector(point)
+        return x, y, z
+
+    def _column(self, target: Thing | None, bone: str = "", instance: str = "") -> int:
+        if isinstance(target, Collection):
+            return self.targets.of_collection(target)
+        if not isinstance(target, Object):
+            return NOTHING
+        if instance:
+            return self.targets.of_instance(target, instance) or NOTHING
+        return self.targets.of_object(target, bone)
+
+    def _gesture(self, note: GestureNote) -> Gesture:
+        return Gesture(note.kind, note.frame - self.frame_range.start, note.amount, note.duration)
+
+    def _double_take(self, character: Character, note: GestureNote) -> list[CuedLook]:
+        is_there = self._is_in_scene(note.target) and note.target != character.obj
+        column, seed = self._column(note.target if is_there else None), character.parameters["seed"]
+        found = double_take(self._gesture(note), column, seed, self.frame_range.fps)
         return [e for e in found if e.look.stop > 0 and e.look.start < self.frame_range.frames]
 
-    def _kept_look(self, row: Any, index: int) -> Look:
-        values: Any = {name: getattr(row, name) for name in DETAILS}
-        details = Details(**values | {"eye_offset": tuple(row.eye_offset)})
-        reason, aim = Reason(row.reason), tuple(row.aim)
-        # Its target may have been changed since it was kept.
-        if row.kind != "LOOK_AHEAD":
-            reason, aim = Reason.STATIC if reason in _DIRECTIONS else reason, (0.0, 0.0)
-        elif reason not in _DIRECTIONS:
-            reason = Reason.DAYDREAM
-        place = self._place(row)
-        look = Look(*self._frames(row), reason, details, *place, aim, _style(row))
-        return replace(look, source=Source.KEPT, index=index, rides=self._rides(row))
+    def _locked_looks(self, character: Character) -> Iterator[Look]:
+        known = recordings.targets_in(settings.character(character.obj).lock_targets)
+        for each in (look for lock in recordings.loads(character.lock) for look in lock.looks):
+            target = known.get(each.target)
+            column = (
+                self._column(target, each.bone, each.instance)
+                if self._is_in_scene(target)
+                else NOTHING
+            )
+            frames, details = self._frames(each.start, each.end), Details(0)
+            yield Look(
+                *frames, _REASONS[each.reason], details, column, each.point, rides=each.rides
+            )
 
-    def _rides(self, row: Any) -> bool:
-        is_point = row.kind == "LOOK_AT_POINT" and row.rides_along
-        return is_point and vehicle_of(self.armature, self.scene_index) is not None
-
-    def _closing_cue(self, cues: list[Cue]) -> list[Cue]:
-        fps, last = self.frame_range.fps, self.frame_range.frames - 1
-        is_clear = all(c.look.start > 0 and c.look.stop <= last - LOOP_CLEAR * fps for c in cues)
-        if last <= LOOP_SHORTEST * fps or not is_clear:
-            return []
-        frames = last - round(LOOP_RETURN * fps), last + round(fps)
-        look = Look(*frames, Reason.CUE, Details(self.seed), source=Source.CUE)
-        return [Cue(look, repeats=0 if settings.character(self.armature).start_settled else None)]
-
-    def _frames(self, row: Any) -> tuple[int, int]:
-        return row.start - self.frame_range.start, row.end + 1 - self.frame_range.start
-
-    def _place(self, row: Any) -> tuple[int, Any]:
-        """A look's target and point."""
-        if row.kind == "LOOK_AT_POINT" and row.rides_along and not self._rides(row):
-            self.reads_places = True
-            obj, bone = carrier_of(self.armature, self.scene_index)
-            is_parked = obj and not self.scene_index.place(obj).varies
-            return NOTHING, tuple(matrix_of(obj, bone) @ row.point if is_parked else row.point)
-        if row.kind == "LOOK_AT_POINT":
-            return NOTHING, tuple(row.point)
-        if row.kind == "LOOK_AT" and (collection := getattr(row, "collection", None)):
-            return self.targets.of_collection(collection), None
-        if key := _instance(row):
-            return self.targets.of_instance(row.target, key) or NOTHING, None
-        if row.kind != "LOOK_AHEAD" and row.target:
-            return self.targets.of_object(row.target, row.bone), None
-        return NOTHING, None
+    def _frames(self, start: int, end: int) -> tuple[int, int]:
+        return start - self.frame_range.start, end + 1 - self.frame_range.start
 
 
-def _instance(row: Any) -> str:
-    return (
-        getattr(row, "instance", "") if row.kind in {"LOOK_AT", "LOOK_AWAY"} and row.target else ""
-    )
+def _target_of(note: LookNote) -> Thing | None:
+    if isinstance(note, KeptLook) and note.kind == "LOOK_AT":
+        return note.collection or note.target
+    return note.target
 
 
-def _style(row: Any) -> Style:
-    given = {name: getattr(row, name) for name in OPTIONAL_STYLE if getattr(row, f"use_{name}")}
-    parts = None if row.parts == "DEFAULT" else Parts[row.parts]
-    return Style(parts, offset=tuple(row.offset), **given)
+def _instance_of(note: LookNote) -> str:
+    return note.instance if isinstance(note, KeptLook) and note.kind != "IGNORE" else ""
+
+
+def _is_in_vehicle_space(note: LookNote) -> bool:
+    return note.kind == "LOOK_AT_POINT" and note.rides_along

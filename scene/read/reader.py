@@ -1,7 +1,7 @@
 """Reading a scene's description. Only its instances need other frames."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import Any
 
@@ -10,21 +10,22 @@ from bpy.types import Object, Scene
 
 from ... import compat
 from ...engine.arrays import Bools
+from ...engine.notes.value import Notes
 from ...errors import AttentionError, Problem
-from ..properties import seeds, settings
+from ..properties import note_lists, seeds, settings
 from ..rig.model import BoneMapping
 from . import characters, index, limits, sounds
 from .body import carried, wearing
 from .body.rig_problems import rig_problems
-from .characters import Character
+from .characters import Character, Needs
 from .description import SceneDescription
 from .face import shape_keys
 from .face.blink_problems import blink_problems
 from .frame_range import FrameRange
 from .index import SceneIndex
-from .notes import NoteReader, is_in
+from .notes import NoteChecker
 from .sampling.dependencies import DependencyIndex
-from .sampling.probes import TransformProbe
+from .sampling.probes import AnimatedValue, TransformProbe
 from .sampling.readings import Readings
 from .sampling.temp_scene import SamplingSetup
 from .sight import blockers
@@ -34,11 +35,20 @@ from .things.targets import Target, Targets
 
 @dataclass(frozen=True)
 class _Read:
-    """One armature, as it was when it had these settings."""
+    """One armature, as it was when it had these settings and notes."""
 
-    settings: Any
+    settings: dict[str, object]
+    notes: Notes
     character: Character | None  # None if it is broken.
     problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class Revision:
+    """A description after edits that leave the same things to be sampled."""
+
+    description: SceneDescription
+    renoted: set[int] | None  # If nothing has changed but notes: the rows whose notes have.
 
 
 class SceneReader:
@@ -65,23 +75,42 @@ class SceneReader:
         instances = Instances(self._index, self._range, list(bodies.values()), setup, self.readings)
         self._tagged = Targets(self._index, bodies, self.guesses, instances)
         self._blockers = cache(partial(blockers.read, self._index, setup, self.readings))
-        return self._with_notes(None)
+        return self._assemble(None)
 
-    def revise(self, old: SceneDescription, moved: set[int]) -> SceneDescription | None:
-        """After edits to characters' settings, and to where the `moved` objects stand.
+    def revise(self, old: SceneDescription, edited: set[int], moved: set[int]) -> Revision | None:
+        """Take in edits to characters, and to where objects stand. The sets are of session_uid.
 
-        None if that changes what is sampled, and the scene must be described anew.
+        None if they change what is sampled, and the scene must be described anew.
         """
         if moved and self._index.instancers:
             return None
-        edited = [
-            obj
-            for obj, read in self._armatures.items()
-            if read.settings != compat.stored_values(obj, "attention")
-            or (read.character and any(e.uid in moved for e in read.character.objects.values()))
-        ]
-        if not (edited or (moved and self._reads_places)) and old.physics == _physics(self._scene):
-            return old
+        changed, renoted = [], set()
+        for obj, read in self._armatures.items():
+            uid, eyeballs = obj.session_uid, read.character.objects if read.character else {}
+            if any(each.uid in moved for each in eyeballs.values()):
+                changed.append(obj)
+            elif uid in edited or not read.character:
+                notes = note_lists.read(obj)
+                if read.settings != _settings_of(obj) or Needs.of(notes) != Needs.of(read.notes):
+                    changed.append(obj)
+                elif notes != read.notes and read.character:
+                    self._armatures[obj] = replace(read, notes=notes)
+                    renoted.add(old.rows[uid])
+        reads_places = moved and any(each.reads_places for each in old.notes)
+        if changed or reads_places or old.physics != _physics(self._scene):
+            new = self._with_settings(old, changed)
+            return new and Revision(new, None)
+        notes, count = list(old.notes), len(self._checker.targets.all)
+        for row in renoted:
+            character = old.characters[row]
+            notes[row] = self._checker.check(character, self._armatures[character.obj].notes)
+        if len(self._checker.targets.all) > count:
+            return None
+        return Revision(replace(old, notes=notes) if renoted else old, renoted)
+
+    def _with_settings(
+        self, old: SceneDescription, edited: list[Object]
+    ) -> SceneDescription | None:
         new_seeds, are_alike = seeds.duplicates() if edited else {}, True
         for obj in edited:
             stored, before = self._armatures[obj].settings, self._armatures[obj].character
@@ -92,22 +121,24 @@ class SceneReader:
                 return None
             are_alike &= self._armatures[obj].settings.get("perceives") == stored.get("perceives")
             are_alike &= before.speaking == now.speaking
-        new = self._with_notes(old if are_alike else None)
-        return new if new.targets == old.targets and new.surroundings == old.surroundings else None
+        new = self._assemble(old if are_alike else None)
+        is_same = (new.targets, new.hidden) == (old.targets, old.hidden)
+        return new if is_same and new.surroundings == old.surroundings else None
 
     def _read(self, obj: Object, new_seed: int | None) -> _Read:
-        stored, problems = compat.stored_values(obj, "attention"), []
+        stored, notes, problems = _settings_of(obj), note_lists.read(obj), []
         try:
-            return _Read(stored, _character(obj, self._index, new_seed, problems), problems)
+            found = _character(obj, Needs.of(notes), self._index, new_seed, problems)
+            return _Read(stored, notes, found, problems)
         except AttentionError as error:
-            return _Read(stored, None, [*problems, _repair(obj, str(error))])
+            return _Read(stored, notes, None, [*problems, _repair(obj, str(error))])
 
     def _working_and_broken(self) -> tuple[list[Character], list[Object]]:
         working = [read.character for read in self._armatures.values() if read.character]
         return working, [obj for obj, read in self._armatures.items() if not read.character]
 
-    def _with_notes(self, alike: SceneDescription | None) -> SceneDescription:
-        """In `alike`, the same characters perceive the same things."""
+    def _assemble(self, alike: SceneDescription | None) -> SceneDescription:
+        """`alike` is an earlier description in which the same characters perceive the same."""
         scene, frame_range, scene_index = self._scene, self._range, self._index
         (working, broken), targets = self._working_and_broken(), self._tagged.copy()
         problems = [each for read in self._armatures.values() for each in read.problems]
@@ -122,23 +153,18 @@ class SceneReader:
         if working and not is_heard and settings.sounds(scene):
             message = "No character turns to sounds. Switch on Sounds under Settings > Reflexes."
             problems.append(Problem(message, ""))
-        readers = [
-            NoteReader(
-                e.obj, e.parameters["seed"], frame_range, scene_index, targets, len(targets.all)
-            )
-            for e in working
-        ]
-        notes = [reader.read() for reader in readers]
-        self._reads_places = any(reader.reads_places for reader in readers)
+        is_followed = is_used("follow_gaze")
+        self._checker = NoteChecker(
+            frame_range, scene_index, targets, len(targets.all), is_followed
+        )
+        notes = [self._checker.check(each, self._armatures[each.obj].notes) for each in working]
         limits.check_size(frame_range.frames, len(working), len(targets.all) - 1)
         if alike:
             perceives, hears = alike.perceives, alike.hears
         else:
             perceives, hears = _relations(working, targets.all[:perceivable], voices)
         problems += targets.problems
-        for reader in readers:
-            problems += _kept_problems(reader)
-        is_blocked = is_used("use_occlusion") and (perceives.any() or is_used("follow_gaze"))
+        is_blocked = is_used("use_occlusion") and (perceives.any() or is_followed)
         return SceneDescription(
             frame_range=frame_range,
             characters=working,
@@ -151,33 +177,37 @@ class SceneReader:
             on_chest=carried.on_chest(working, targets.all),
             sounds=heard,
             notes=notes,
-            ignores=[reader.ignores for reader in readers],
-            cue_faults=[reader.cue_faults for reader in readers],
+            hidden=[_hidden(each.obj, scene_index) for each in working] if is_followed else [],
             broken=broken,
             problems=list(dict.fromkeys(problems)),
             index=scene_index,
         )
 
 
-def _kept_problems(reader: NoteReader) -> Iterator[Problem]:
-    """Those outside the range are simply not in use."""
-    name, rows = reader.armature.name, settings.character(reader.armature).kept_looks
-    for at, fault in reader.kept_faults.items():
-        if is_in(row := rows[at], reader.frame_range):
-            frames = f"frames {row.start} to {row.end}"
-            message = f"The kept look of '{name}' on {frames} is skipped. {fault}"
-            yield Problem(message, name, "attention.release_skipped", "Release Skipped Looks")
+def _settings_of(armature: Object) -> dict[str, object]:
+    """All that is stored on a character but its notes."""
+    stored = compat.stored_values(armature, "attention")
+    return {name: stored[name] for name in stored.keys() - note_lists.PROPERTIES}
+
+
+def _hidden(armature: Object, scene_index: SceneIndex) -> tuple[AnimatedValue, ...]:
+    solids = scene_index.meshes_of_armature.get(armature) or [armature]
+    return tuple(scene_index.hidden(each, with_instances=True, follow=False) for each in solids)
 
 
 def _character(
-    obj: Object, scene_index: SceneIndex, new_seed: int | None, problems: list[Problem]
+    obj: Object,
+    needs: Needs,
+    scene_index: SceneIndex,
+    new_seed: int | None,
+    problems: list[Problem],
 ) -> Character:
     if settings.is_linked(obj):
         raise AttentionError(settings.linked_message(obj))
     count = len(problems)
     keys = shape_keys.usable(obj, scene_index.meshes_of_armature.get(obj, []), problems)
     has_told = len(problems) > count
-    found = characters.character(obj, keys, scene_index, new_seed)
+    found = characters.character(obj, needs, keys, scene_index, new_seed)
     problems += blink_problems(found, scene_index.meshes_of_armature.get(obj, []), has_told)
     problems += rig_problems(found)
     return found
@@ -217,7 +247,7 @@ def _relations(
     return allowed & tagged, allowed & company
 
 
-def _physics(scene: Any) -> str:
+def _physics(scene: Scene) -> str:
     if not (world := scene.rigidbody_world):
         return ""
     cache = world.point_cache

@@ -6,13 +6,16 @@ import bpy
 import numpy as np
 import pytest
 
+import instancing
 from measure import (
     Sight,
     around,
     ball,
     changed_frames,
+    empty,
     face_poses,
     inventory,
+    key,
     misses,
     reopen,
     scene,
@@ -184,3 +187,36 @@ def test_a_new_take_stays_in_its_range_when_little_of_that_is_left_unkept(seed):
     before = face_poses(armature)
     api.new_take(armature, start=80, end=200)
     assert max(changed_frames(before, face_poses(armature)), default=0) <= 200
+
+
+@pytest.mark.parametrize(("edited", "other"), [(60, 160), (160, 60)])
+def test_editing_one_piece_of_a_cue_that_another_cuts_leaves_the_other_piece(edited, other):
+    armature, cup = skeleton(end=220, darts=0), ball(around(30), "Cup")
+    api.add_cue(armature, cup, 40, 200)
+    api.add_cue(armature, around(-20), 100, 120)
+    api.edit_look(armature, edited, target=around(55))
+    eye = Sight.of(armature, "eye.L")
+    assert misses(eye, around(55), [edited])[0] < 1
+    assert misses(eye, cup, [other])[0] < 1
+    assert misses(eye, around(-20), [110])[0] < 1
+
+
+def test_a_point_given_to_a_cue_that_rides_along_is_a_place_in_the_world():
+    armature, cart = skeleton(end=60, darts=0), empty((0, 0, 0), "Cart")
+    armature.parent = cart
+    key(cart, "rotation_euler", f1=(0, 0, 0), f30=(0, 0, 0.7))
+    api.add_cue(armature, around(0), 30, 60, rides_along=True)
+    api.edit_look(armature, 45, target=around(10))
+    assert misses(Sight.of(armature, "eye.L"), around(10), [45])[0] < 1
+
+
+def test_release_skipped_forgets_a_look_at_an_instance_that_is_gone():
+    armature, cups = skeleton(end=60), instancing.kit(ball((0, 0, 0), "Cup"))
+    api.add_perceivable(shelf := instancing.placed(cups, around(20)))
+    api.keep(armature)
+    kept = [each.instance for each in armature.attention.kept_looks]
+    assert any(kept)
+    shelf.instance_collection = None
+    api.release_skipped(armature)
+    assert not any(each.instance for each in armature.attention.kept_looks)
+    assert not any("skipped" in each.message for each in api.problems())

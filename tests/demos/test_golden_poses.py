@@ -1,4 +1,8 @@
-"""The demos' poses. After a deliberate change to the model, run this file to pin them anew."""
+"""The demos' poses, pinned for each number of the model.
+
+After a deliberate change to the model, raise `engine.MODEL` and run this file. Saved takes play
+on only if that number has changed.
+"""
 
 import json
 
@@ -11,10 +15,11 @@ from measure import frames, gap, poses, scene
 from support import ROOT
 from visual_attention import api
 from visual_attention.demos import catalogue
+from visual_attention.engine import MODEL
 
 pytestmark = pytest.mark.two_versions
 
-PINNED = ROOT / "tests" / "data" / "golden_poses.json"
+PINNED = ROOT / "tests" / "data" / f"poses_of_model_{MODEL}.json"
 DEMOS = [name for name in catalogue.DEMOS if name != "tennis"]
 
 
@@ -35,4 +40,5 @@ if __name__ == "__main__":
     for name in DEMOS:
         bpy.ops.wm.read_homefile(use_empty=True)
         pinned[name] = poses_of(name).round(5).tolist()
-    PINNED.write_text(json.dumps(pinned) + "\n")
+    with PINNED.open("x") as file:
+        print(json.dumps(pinned), file=file)

@@ -15,7 +15,7 @@ from visual_attention.engine.motion import eyes, head
 from visual_attention.engine.motion.goals import Goals
 from visual_attention.engine.motion.looks_per_frame import LookFrames
 from visual_attention.engine.overlays import kept_looks
-from visual_attention.engine.overlays.cues import Cue
+from visual_attention.engine.overlays.cues import CuedLook
 from visual_attention.engine.settings import (
     AttentionSettings,
     CharacterParameters,
@@ -89,7 +89,7 @@ def inputs(colors=(0, 0.2, 0.9, 0.5)):
         never_tires=nothing,
         is_face=nothing,
         person=np.full(targets, NOBODY),
-        influence=still([1.0]),
+        is_seen_turning=still([True]),
         lands=nothing,
         sounds=[],
         hands={},
@@ -127,7 +127,7 @@ def test_attention_takes_things_in_order_of_salience_and_then_daydreams():
 
 
 def test_motion_puts_the_eyes_on_each_look_ahead_of_the_head():
-    found, head_yaw, eye_yaw = played(inputs(), take.Notes())
+    found, head_yaw, eye_yaw = played(inputs(), take.Direction())
     for each in found.looks[1:3]:
         assert eye_yaw[each.start + 6] == pytest.approx(YAWS[each.target])
         assert abs(head_yaw[each.start + 6] - YAWS[each.target]) > 0.1
@@ -139,8 +139,8 @@ def test_the_frames_that_a_cue_changes_are_near_it_and_are_known_beforehand(seed
     start = chance.randrange(30, 300)
     stop = start + chance.randrange(1, 40)
     cue = Look(start, stop, Reason.CUE, Details(1), chance.randrange(1, 4), source=Source.CUE)
-    old, *before = played(given, take.Notes())
-    new, *after = played(given, take.Notes(cues=(Cue(cue),)))
+    old, *before = played(given, take.Direction())
+    new, *after = played(given, take.Direction(cues=(CuedLook(cue),)))
     changed = np.flatnonzero(np.abs(np.subtract(after, before)).max(axis=0) > 1e-9)
     assert after[1][start:stop] == pytest.approx(YAWS[cue.target])
     assert start - 2 * FPS <= changed[0] <= changed[-1] <= stop + 3 * FPS

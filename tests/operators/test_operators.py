@@ -414,8 +414,7 @@ def test_every_setting_has_a_field_and_every_button_an_operator():
     missing = {name for name in names if not re.search(rf'{name}["=]', drawn)}
     # Each switch of a style is drawn beside its value. Rides Along is a button.
     assert missing == {"is_tagged", "rides_along", *(f"use_{name}" for name in OPTIONAL_STYLE)}
-    folders = ("scene", "pipeline")
-    sources = drawn + "".join(f.read_text() for e in folders for f in (ROOT / e).glob("*.py"))
+    sources = drawn + "".join(file.read_text() for file in (ROOT / "scene").rglob("*.py"))
     named = set(re.findall(r'"attention\.(\w+)"', sources))
     assert {"release_skipped", "update_take"} < named
     assert named - set(dir(ops)) - names == set()

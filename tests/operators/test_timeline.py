@@ -1,6 +1,5 @@
 """Editing looks and blinks by buttons, fields and drags, without a window."""
 
-from dataclasses import replace
 from math import radians
 
 import bpy
@@ -13,12 +12,11 @@ from visual_attention.engine.looks import Source
 from visual_attention.operators.context import cached_results, lane_layout, playhead
 from visual_attention.operators.context.lane_layout import Hit, Part
 from visual_attention.operators.lane_drag import StripDrag
-from visual_attention.scene.properties import lock
+from visual_attention.scene.properties import note_lists
 
 pytestmark = pytest.mark.two_versions
 
 ops = bpy.ops.attention
-LISTS = ("cues", "kept_looks", "blinks", "blink_gaps", "retakes")
 
 
 @pytest.fixture
@@ -42,18 +40,7 @@ def kept(rig):
 
 
 def stored(rig):
-    def plain(value):
-        return value[:] if hasattr(value, "__len__") else value
-
-    return [
-        {
-            each.identifier: plain(getattr(row, each.identifier))
-            for each in row.bl_rna.properties[1:]
-            if row.is_property_set(each.identifier)
-        }
-        for name in LISTS
-        for row in getattr(rig.attention, name)
-    ]
+    return list(note_lists.read(rig))
 
 
 def shown(rig):
@@ -278,9 +265,6 @@ def test_a_take_that_plays_as_it_was_saved_is_edited_only_after_its_update():
     bpy.ops.wm.open_mainfile(filepath=str(ROOT / "tests/data/format_1.blend"))
     name = next(each.subject for each in api.problems() if each.fix == "attention.update_take")
     rig, last = scene().objects[name], scene().frame_end
-    saved = lock.loads(rig.attention.saved_take)  # From format 2 on, it lists its looks.
-    rig.attention.saved_take = lock.dumps(replace(saved, looks=[("", 1, last, "daydream")]))
-    api.refresh()
     assert "Update Take" in playhead.why_fixed(scene(), rig, last)
     ops.update_take(subject=name)
     assert name not in {each.subject for each in api.problems() if each.fix}

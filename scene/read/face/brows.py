@@ -6,7 +6,7 @@ from typing import Any
 from mathutils import Vector
 
 from ....engine.geometry import HEIGHT
-from ...properties import lock, settings
+from ...properties import recordings, settings
 from ...rig.brows import brow_bones, brow_keys
 from ...rig.model import Anatomy, Triple
 from ..index import SceneIndex
@@ -18,10 +18,8 @@ LIFT = 0.008  # Metres that a bone rises at the most.
 def are_used(armature: Any, expression: Any, scene_index: SceneIndex) -> bool:
     """Brows that nothing would lift are left alone, and cost nothing."""
     stored = settings.character(armature)
-    approved = lock.loads(stored.lock).channels.get("brows") if stored.lock else None
-    if any(e.kind == "DOUBLE_TAKE" for e in stored.gestures) or (
-        approved is not None and approved.any()
-    ):
+    locked = (each.channels.get("brows") for each in recordings.loads(stored.lock))
+    if any(each is not None and each.any() for each in locked):
         return True
     speaks = scene_index.signal(armature, "attention.speaking") != 0.0
     return expression != 0.0 and (speaks or (stored.use_sounds and scene_index.may_have_sounds))

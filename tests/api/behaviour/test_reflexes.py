@@ -132,6 +132,15 @@ def test_a_sound_changes_only_its_stretch_and_can_be_kept(tmp_path):
     assert changed_frames(after, face_poses(scene().objects["Viewer"])) == []
 
 
+@pytest.mark.parametrize("frame", [85, 100, 115])
+def test_a_sound_near_the_seam_of_a_loop_turns_the_head(frame):
+    armature = listener(loop=True)
+    api.add_sound(around(70), frame)
+    eye = Sight.of(armature, "eye.L")
+    assert misses(eye, around(70)).min() < 3
+    assert gap(*face_poses(armature, [1, 120])) < 0.05
+
+
 def test_bad_sounds_are_refused_or_flagged():
     listener()
     for source, frame, loudness in ((None, 1, 1), ((0, 0), 1, 1), ((0, 0, 0), 1, -1), ("a", 1, 1)):
@@ -188,15 +197,27 @@ def test_three_who_look_draw_more_than_one():
     assert counts[1] > counts[0]
 
 
-@pytest.mark.parametrize("hindrance", ["none", "back turned", "wall", "no influence"])
+@pytest.mark.parametrize("hindrance", ["none", "back turned", "wall", "no influence", "hidden"])
 def test_only_one_who_can_see_him_follows(hindrance):
     leader = skeleton(end=120, name="Leader", influence=float(hindrance != "no influence"))
     turn = pi if hindrance == "back turned" else 0
     other = skeleton(end=120, place=(0.5, 2, 0), turn=turn, seed=2, follow_gaze=1)
     if hindrance == "wall":
         box((0, 1, 1.5), (6, 0.1, 3))
+    leader.hide_render = hindrance == "hidden"
     api.add_cue(leader, ABOVE, 30, 100)
     assert bool(reasons(other, "following")) == (hindrance == "none")
+
+
+@pytest.mark.parametrize("is_locked_looking", [False, True])
+def test_a_follower_goes_by_what_a_locked_leader_is_seen_to_do(is_locked_looking):
+    leader = skeleton(end=120, name="Leader")
+    other = skeleton(end=120, place=(0.5, 2, 0), seed=2, follow_gaze=1)
+    cue = api.add_cue(leader, ABOVE, 30, 100)
+    cue.enabled = is_locked_looking
+    api.lock(leader, 120)
+    cue.enabled = not is_locked_looking
+    assert looking_up([other], range(50, 100, 5)).any() == is_locked_looking
 
 
 def test_followers_soon_stop_when_the_one_who_led_does():

@@ -29,22 +29,8 @@ def turned(since):
 
 
 def stored():
-    """Every value in the lists that the strip edits."""
-    lists = (getattr(rig().attention, n) for n in d.module("operators.context.notes_backup").LISTS)
-
-    def plain(value):
-        return (
-            value.name
-            if isinstance(value, bpy.types.ID)
-            else str(value[:] if hasattr(value, "__len__") else value)
-        )
-
-    fields = [
-        {e.identifier: getattr(row, e.identifier) for e in row.bl_rna.properties[1:]}
-        for rows in lists
-        for row in rows
-    ]
-    return [{name: plain(value) for name, value in row.items()} for row in fields]
+    """Every value of every note."""
+    return [repr(note) for note in d.module("scene.properties.note_lists").read(rig())]
 
 
 def shown():
@@ -52,7 +38,7 @@ def shown():
     results = d.module("operators.context.cached_results")
     return {
         "looks": [[e.name, e.start, e.end] for e in results.looks(d.scene(), rig())],
-        "blinks": [blink.frame for blink, _ in results.blinks(d.scene(), rig())],
+        "blinks": [blink.frame for blink in results.blinks(d.scene(), rig())],
         "gestures": [
             e.start for e in d.module("operators.context.playhead").gestures(d.scene(), rig())
         ],

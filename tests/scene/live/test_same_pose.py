@@ -1,10 +1,12 @@
 """The pose at a frame does not depend on how the frame was reached."""
 
+import asyncio
 import random
 
 import bpy
 import pytest
 
+import visual_attention
 from measure import (
     GREY,
     RED,
@@ -82,6 +84,17 @@ def test_an_edit_shows_without_a_change_of_frame():
     armature.attention.max_distance = 1
     bpy.context.view_layer.update()
     assert Sight.of(armature).miss(thing) > 3
+
+
+def test_the_gaze_is_live_when_the_add_on_was_registered_inside_an_asyncio_task():
+    async def register():
+        visual_attention.register()
+
+    visual_attention.unregister()
+    asyncio.run(register())
+    armature = viewer(end=30, darts=0)
+    api.add_cue(armature, around(40), 10, 30)
+    assert misses(Sight.of(armature, "eye.L"), around(40), [20])[0] < 1
 
 
 def test_a_move_that_is_not_keyed_yet_is_not_undone_by_the_gaze():

@@ -9,6 +9,7 @@ import pytest
 from measure import (
     Sight,
     around,
+    ball,
     changed_frames,
     empty,
     face_poses,
@@ -20,6 +21,7 @@ from measure import (
     reopen,
     scene,
     shot,
+    skeleton,
     stored_values,
     story,
     switched_off,
@@ -27,8 +29,9 @@ from measure import (
 from support import ROOT
 from visual_attention import api
 from visual_attention.engine.attention import daydream, memory
-from visual_attention.engine.motion import head
+from visual_attention.scene.live import saved_takes
 
+UPGRADED = {"Live.attention.format": 3, "Baked.attention.format": 3}
 DATA = ROOT / "tests" / "data"
 
 
@@ -36,7 +39,7 @@ def test_a_format_1_file_saved_by_blender_4_2_opens_whole():
     expected = json.loads((DATA / "format_1.json").read_text())
     bpy.ops.wm.open_mainfile(filepath=str(DATA / "format_1.blend"), load_ui=False)
     found = stored_values()
-    expected["settings"] |= {"Live.attention.format": 2, "Baked.attention.format": 2}
+    expected["settings"] |= UPGRADED
     assert {name: found.get(name) for name in expected["settings"]} == expected["settings"]
     live, baked = scene().objects["Live"], scene().objects["Baked"]
     assert gap(poses(live, [10, 25], ["head", "eye.L"]), np.array(expected["locked"])) < 0.01
@@ -56,6 +59,7 @@ def test_a_format_2_file_saved_by_blender_4_2_opens_whole():
     bpy.ops.wm.open_mainfile(filepath=str(DATA / "format_2.blend"), load_ui=False)
     scene().frame_set(215)
     found = stored_values()
+    expected["settings"] |= UPGRADED
     assert {name: found.get(name) for name in expected["settings"]} == expected["settings"]
     for name in ("Live", "Baked"):
         played = poses(scene().objects[name], range(5, 240, 30), ["head", "eye.L"])
@@ -99,14 +103,18 @@ def test_a_format_1_take_plays_as_saved_until_something_that_it_depends_on_is_ed
     assert len(changed_frames(saved, pose_and_blink(scene().objects["Live"])[0])) > 30
 
 
+def retune(monkeypatch):
+    monkeypatch.setattr(daydream, "LARGE_SHARE", 0.9)
+    monkeypatch.setattr(memory, "LONGEST_LOOK", 0.9)
+    monkeypatch.setattr(saved_takes, "MODEL", saved_takes.MODEL + 1)
+
+
 def test_retuning_the_model_changes_no_saved_take(tmp_path, monkeypatch):
     armature = shot(200)
     saved, told = face_poses(armature), story(armature)
     reopen(tmp_path)
     assert not plays_as_saved()
-    monkeypatch.setattr(head, "TILT", 0.2)
-    monkeypatch.setattr(daydream, "LARGE_SHARE", 0.9)
-    monkeypatch.setattr(memory, "LONGEST_LOOK", 0.9)
+    retune(monkeypatch)
     bpy.ops.wm.revert_mainfile()
     armature = scene().objects["Viewer"]
     assert changed_frames(saved, face_poses(armature)) == []
@@ -117,12 +125,48 @@ def test_retuning_the_model_changes_no_saved_take(tmp_path, monkeypatch):
     assert len(changed_frames(saved, face_poses(armature))) > 100
 
 
-def test_keeping_a_take_that_plays_as_saved_changes_no_pose(tmp_path, monkeypatch):
-    armature = shot(300)
+def test_a_take_that_plays_as_saved_can_be_locked_but_not_kept(tmp_path, monkeypatch):
+    armature = shot(200)
     saved = face_poses(armature)
     reopen(tmp_path)
-    monkeypatch.setattr(memory, "LONGEST_LOOK", 0.9)
+    retune(monkeypatch)
     bpy.ops.wm.revert_mainfile()
     armature = scene().objects["Viewer"]
-    api.keep(armature, 20, 60)
+    with pytest.raises(api.AttentionError, match="Update Take"):
+        api.keep(armature)
+    assert not armature.attention.kept_looks
+    api.lock(armature, 200)
+    api.new_take(armature)
     assert changed_frames(saved, face_poses(armature)) == []
+
+
+def save_props(path, first, second):
+    """A library with two tagged props, on these bearings."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    props = bpy.data.collections.new("Props")
+    scene().collection.children.link(props)
+    for name, yaw in (("Cup", first), ("Jug", second)):
+        props.objects.link(prop := ball(around(yaw), name))
+        api.add_perceivable(prop)
+    bpy.ops.wm.save_as_mainfile(filepath=str(path))
+
+
+@pytest.mark.parametrize("is_retuned", [False, True])
+@pytest.mark.parametrize("bearings", [(-35, 35), (10, -35)], ids=["swapped", "moved"])
+def test_a_cue_follows_a_prop_that_was_moved_in_its_library(
+    tmp_path, monkeypatch, bearings, is_retuned
+):
+    save_props(tmp_path / "props.blend", 35, -35)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with bpy.data.libraries.load(str(tmp_path / "props.blend"), link=True) as (_, wanted):
+        wanted.collections = ["Props"]
+    scene().collection.children.link(wanted.collections[0])
+    api.add_cue(skeleton(end=60, darts=0), bpy.data.objects["Cup"], 20, 50)
+    reopen(tmp_path)
+    save_props(tmp_path / "props.blend", *bearings)
+    if is_retuned:
+        retune(monkeypatch)
+    bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "shot.blend"))
+    eye = Sight.of(scene().objects["Viewer"], "eye.L")
+    assert misses(eye, around(bearings[0]), [40])[0] < 1
+    assert not plays_as_saved()

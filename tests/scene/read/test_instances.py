@@ -26,8 +26,8 @@ from measure import (
 )
 from visual_attention import api
 from visual_attention.demos.mannequin import add_mannequin
-from visual_attention.operators.context.notes_backup import NotesBackup
 from visual_attention.scene.live import scheduler
+from visual_attention.scene.properties import note_lists
 from visual_attention.scene.read.things import instances, survey
 
 PLACES = [around(-35), around(12), around(40)]
@@ -171,10 +171,10 @@ def test_a_look_at_an_instance_survives_keeping_editing_and_reopening(tmp_path):
     api.keep(armature)
     assert gap(poses(armature), before) < 0.001
     assert api.looks(armature) == looks
-    backup, look = NotesBackup(armature), looks[1]
+    backup, look = note_lists.read(armature), looks[1]
     api.edit_look(armature, look.start, target=scene().objects["Apple"])
     assert not api.looks(armature)[1].instance
-    backup.put_back()
+    scheduler.set_notes(armature, backup)
     api.split_look(armature, look.start + 12)
     api.edit_look(armature, look.start, start=look.start - 5, tilt=0.1)
     told, edited = [each.instance for each in api.looks(armature)], poses(armature)

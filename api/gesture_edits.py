@@ -6,14 +6,14 @@ from typing import Any
 from bpy.types import Object
 
 from ..engine.gestures import DURATIONS
+from ..engine.notes import edits
+from ..engine.notes.value import GestureNote
 from ..errors import AttentionError
-from ..scene.live import scheduler
-from ..scene.properties import settings
-from ..scene.properties.declare import discard_where
+from ..scene.properties import note_lists, settings
 from ..scene.properties.look import GestureSettings
-from ..scene.read import notes
 from ..scene.read.frame_range import FrameRange
-from . import checks
+from ..scene.read.notes import target_fault
+from . import checks, notes
 from .checks import Armatures
 
 
@@ -28,8 +28,8 @@ class Gesture:
 
 def gestures(armature: Object) -> list[Gesture]:
     """Those that were placed, in order."""
-    rows = settings.character(checks.character(armature)).gestures
-    found = (Gesture(e.kind, e.frame, e.amount, e.duration, e.target) for e in rows if e.enabled)
+    items = settings.character(checks.character(armature)).gestures
+    found = (Gesture(e.kind, e.frame, e.amount, e.duration, e.target) for e in items if e.enabled)
     return sorted(found, key=lambda each: each.frame)
 
 
@@ -47,11 +47,8 @@ def add_gesture(
     A double take is at `target`, or else at whatever is being looked at.
     """
     rigs = checks.characters(armatures)
-    given = vars(Gesture(kind, frame, amount, duration, target))  # pyright: ignore[reportArgumentType]
-    checked = [_checked(rig, given) for rig in rigs]
-    with scheduler.writing_notes():
-        for rig, values in zip(rigs, checked, strict=True):
-            _place(rig, values)
+    given = {"kind": kind, "frame": frame, "amount": amount, "duration": duration, "target": target}
+    notes.store({rig: edits.place(note_lists.read(rig), _checked(rig, given)) for rig in rigs})
 
 
 def edit_gesture(armature: Object, frame: int, /, **changes: Any) -> None:
@@ -66,25 +63,18 @@ def edit_gesture(armature: Object, frame: int, /, **changes: Any) -> None:
             f"A gesture has no '{min(unknown)}'. Use kind, frame, amount, duration or target."
         )
     is_aimed = str(changes.get("kind", gesture.kind)).upper() == "DOUBLE_TAKE"
-    values = _checked(rig, vars(gesture) | ({} if is_aimed else {"target": None}) | changes)
-    with scheduler.writing_notes():
-        _remove(rig, gesture.frame, gesture.frame)
-        _place(rig, values)
+    new = _checked(rig, vars(gesture) | ({} if is_aimed else {"target": None}) | changes)
+    notes.edit([rig], lambda old: edits.change_gesture(old, gesture.frame, new))
 
 
 def remove_gestures(armatures: Armatures, start: int | None = None, end: int | None = None) -> None:
     """Remove those that begin on these frames, or all."""
     rigs = checks.characters(armatures)
-    first = -checks.LAST_FRAME if start is None else checks.frame("start", start)
-    last = checks.LAST_FRAME if end is None else checks.frame("end", end)
-    checks.require_order(first, last)
-    with scheduler.writing_notes():
-        for rig in rigs:
-            _remove(rig, first, last)
+    first, last = checks.open_range(start, end)
+    notes.edit(rigs, lambda old: edits.remove_gestures(old, first, last))
 
 
-def _checked(rig: Object, given: dict[str, Any]) -> dict[str, Any]:
-    checks.room_for(rig, "gestures", 1)
+def _checked(rig: Object, given: dict[str, Any]) -> GestureNote:
     scene, kind = checks.scene_of(rig), checks.values(GestureSettings, {"kind": given["kind"]})
     frame = checks.frame_in(FrameRange.of(scene), "frame", given["frame"])
     duration = DURATIONS[kind["kind"]] if given["duration"] is None else given["duration"]
@@ -94,15 +84,6 @@ def _checked(rig: Object, given: dict[str, Any]) -> dict[str, Any]:
             raise AttentionError("Only a double take has a target. Leave it out, or add a cue.")
         if scene not in target.users_scene:
             raise AttentionError(f"'{target.name}' is not in the scene. Choose another target.")
-        if notes.target_fault(rig, target, ""):
+        if target_fault(rig, target, ""):
             raise AttentionError("A character cannot look at its own face. Choose another target.")
-    return values
-
-
-def _place(rig: Object, values: dict[str, Any]) -> None:
-    _remove(rig, values["frame"], values["frame"])
-    checks.assign(settings.character(rig).gestures.add(), values)
-
-
-def _remove(rig: Object, start: int, end: int) -> None:
-    discard_where(settings.character(rig).gestures, lambda row: start <= row.frame <= end)
+    return GestureNote(**values)
