@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from bpy.props import BoolProperty, StringProperty
-from bpy.types import Object, Operator
+from bpy.types import Event, Object, Operator
 
 from ..errors import AttentionError
 from ..scene.bake import status
@@ -14,9 +14,9 @@ from .context import selection
 from .context.selection import Context
 
 # A test, and what to do when it fails; or a function that says what is wrong, and else gives "".
-PollCondition = tuple[Callable[[Context], Any], str] | Callable[[Context], str]
+PollCondition = tuple[Callable[[Context], object], str] | Callable[[Context], str]
 
-CHARACTER: PollCondition = (selection.character, "Select a character first")
+CHARACTER: PollCondition = (selection.character_if_any, "Select a character first")
 OUT_OF_EDIT_MODE: PollCondition = (
     lambda context: context.mode != "EDIT_ARMATURE",
     "Leave Edit Mode first",
@@ -97,7 +97,7 @@ class DiscardsBake(Command):
         name="Discard Edits", description="Do not ask", options=INTERNAL_OPTIONS
     )
 
-    def invoke(self, context: Context, _event: Any) -> set[str]:
+    def invoke(self, context: Context, _event: Event) -> set[str]:
         edited = [rig.name for rig in selection.characters(context) if status.has_polish(rig)]
         if self.discard_edits or not edited:
             return self.execute(context)

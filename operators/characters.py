@@ -85,7 +85,10 @@ class RemoveShapeKey(Command):
     bl_label = "Remove Shape Key"
     needs = (
         *POSABLE,
-        (lambda context: selection.character(context).attention.shape_keys, "The list is empty"),
+        (
+            lambda context: settings.character(selection.character(context)).shape_keys,
+            "The list is empty",
+        ),
     )
 
     def run(self, context: Context) -> None:
@@ -95,7 +98,7 @@ class RemoveShapeKey(Command):
             stored.shape_keys.remove(stored.active_shape_key)
         except TypeError:
             raise api.AttentionError(
-                "That row comes from the linked file. Clear its shape key instead."
+                "That item comes from the linked file. Clear its shape key instead."
             ) from None
         stored.active_shape_key = min(stored.active_shape_key, len(stored.shape_keys) - 1)
         rig.update_tag()

@@ -8,7 +8,8 @@ from bpy.types import Object
 
 from .. import api
 from ..scene.properties import settings
-from ..scene.properties.cue import KINDS
+from ..scene.properties.cue import KINDS, CueSettings
+from ..scene.properties.declare import active_item
 from ..scene.read.body.vehicles import carrier_of, matrix_of
 from ..scene.read.index import SceneIndex
 from ..scene.read.sampling.dependencies import DependencyIndex
@@ -53,7 +54,10 @@ class RemoveCue(Command):
     bl_label = "Remove Cue"
     needs = (
         *POSABLE,
-        (lambda context: selection.character(context).attention.cues, "There are no cues"),
+        (
+            lambda context: settings.character(selection.character(context)).cues,
+            "There are no cues",
+        ),
     )
 
     def run(self, context: Context) -> None:
@@ -61,9 +65,9 @@ class RemoveCue(Command):
         api.remove_cue(rig, settings.character(rig).active_cue)
 
 
-def _point_cue(context: Context) -> Any:
+def _point_cue(context: Context) -> CueSettings | None:
     stored = settings.character(selection.character(context))
-    cue = stored.cues[stored.active_cue] if 0 <= stored.active_cue < len(stored.cues) else None
+    cue = active_item(stored.cues, stored.active_cue)
     return cue if cue and cue.kind == "LOOK_AT_POINT" else None
 
 

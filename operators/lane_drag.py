@@ -10,7 +10,7 @@ from .context import playhead
 from .context.lane_layout import Hit, Part
 
 
-class StripDrag:
+class LaneDrag:
     """Each step starts again from the notes as they were, so what is dragged over comes back."""
 
     # For drawing: the frame of what is being dragged, and which part that is.
@@ -38,10 +38,10 @@ class StripDrag:
                 self._edit()
             scheduler.show(self._scene)
         start, end = self._frames(self.offset)
-        StripDrag.held = end if self._handle.part == Part.END else start, self._handle.part
+        LaneDrag.held = end if self._handle.part == Part.END else start, self._handle.part
 
     def finish(self) -> None:
-        StripDrag.held = None
+        LaneDrag.held = None
 
     def cancel(self) -> None:
         self.move(0)

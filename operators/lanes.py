@@ -1,5 +1,5 @@
 # pyright: reportInvalidTypeForm=false
-"""The mouse and the keys over the strip of looks. Anywhere else, events go on to Blender."""
+"""The mouse and the keys over the Timeline's lanes. Anywhere else, events go on to Blender."""
 
 from typing import Any
 
@@ -13,15 +13,15 @@ from .base import INTERNAL_OPTIONS, OUT_OF_EDIT_MODE, Command, redraw
 from .context import cached_results, lane_layout, playhead, selection
 from .context.lane_layout import Hit, Part
 from .context.selection import Context
-from .lane_drag import StripDrag
+from .lane_drag import LaneDrag
 
 LOOK_MENU, BLINK_MENU = "ATTENTION_MT_look", "ATTENTION_MT_blink"
 
 
-class _StripCommand(Command):
+class _LaneCommand(Command):
     bl_options = {"INTERNAL"}
     needs = (
-        (lane_layout.layout_in, "Select a character, and point at its strip in the Timeline"),
+        (lane_layout.layout_in, "Select a character, and point at its lanes in the Timeline"),
         OUT_OF_EDIT_MODE,
     )
 
@@ -33,7 +33,7 @@ class _StripCommand(Command):
         raise NotImplementedError
 
     def run(self, context: Context) -> None:
-        raise api.AttentionError("This needs the mouse. Point at the strip in the Timeline.")
+        raise api.AttentionError("This needs the mouse. Point at a lane in the Timeline.")
 
 
 def _select(context: Context, hit: Hit) -> None:
@@ -53,17 +53,17 @@ def _press(operator: Operator, context: Context, command: type[Command]) -> set[
     return {"FINISHED"}
 
 
-class DragInStrip(_StripCommand):
+class DragInLane(_LaneCommand):
     """Click a look, blink or gesture to select it. Drag it, or a look's boundary, to move it"""
 
-    bl_idname = "attention.drag_in_strip"
+    bl_idname = "attention.drag_in_lane"
     bl_label = "Select or Move Look"
     bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
 
     def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
         layout: Any = lane_layout.layout_in(context)
         self._hit, self._pressed, self._frame_width = hit, event.mouse_x, layout.frame_width
-        self._drag: StripDrag | None = None
+        self._drag: LaneDrag | None = None
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
@@ -88,7 +88,7 @@ class DragInStrip(_StripCommand):
                 return
             scene, rig = context.scene, selection.character(context)
             handle = lane_layout.handle_of(self._hit, cached_results.looks(scene, rig))
-            self._drag = StripDrag(scene, rig, handle)
+            self._drag = LaneDrag(scene, rig, handle)
             context.window.cursor_modal_set("MOVE_X")
         self._drag.move(round(pixels / self._frame_width))
         context.area.header_text_set(f"{self._drag.summary()}.   Esc or right click cancels")
@@ -115,10 +115,10 @@ class DragInStrip(_StripCommand):
         redraw(context)
 
 
-class OpenStripMenu(_StripCommand):
+class OpenLaneMenu(_LaneCommand):
     """Select the look or the blink under the mouse, and list what can be done with it"""
 
-    bl_idname = "attention.open_strip_menu"
+    bl_idname = "attention.open_lane_menu"
     bl_label = "Look Context Menu"
 
     def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
@@ -130,10 +130,10 @@ class OpenStripMenu(_StripCommand):
         return {"FINISHED"}
 
 
-class KeyInStrip(_StripCommand):
+class KeyInLane(_LaneCommand):
     """Edit the selected look or blink, by the lane that the mouse is in"""
 
-    bl_idname = "attention.key_in_strip"
+    bl_idname = "attention.key_in_lane"
     bl_label = "Edit Look"
     action: EnumProperty(
         name="Action",
@@ -160,17 +160,17 @@ class KeyInStrip(_StripCommand):
         return _press(self, context, commands[self.action])
 
 
-class HoverOverStrip(_StripCommand):
+class HoverOverLane(_LaneCommand):
     """Show by the mouse pointer that a boundary or a blink can be dragged"""
 
-    bl_idname = "attention.hover_over_strip"
+    bl_idname = "attention.hover_over_lane"
     bl_label = "Point at Look"
     is_on_handle = False
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         hit = lane_layout.hit(context, event.mouse_region_x, event.mouse_region_y)
         is_on_handle = bool(hit and hit.part in {Part.START, Part.END, Part.BLINK, Part.GESTURE})
-        if is_on_handle or HoverOverStrip.is_on_handle:
+        if is_on_handle or HoverOverLane.is_on_handle:
             context.window.cursor_set("MOVE_X" if is_on_handle else "DEFAULT")
-        HoverOverStrip.is_on_handle = is_on_handle
+        HoverOverLane.is_on_handle = is_on_handle
         return {"PASS_THROUGH"}

@@ -100,7 +100,7 @@ _target_items: list[tuple[str, str, str, str, int]] = []
 
 def _choices(context: Context) -> Iterator[tuple[str, str, str, str]]:
     """The likeliest first: what is selected, what is tagged, other characters, and the rest."""
-    scene, rig = context.scene, selection.character(context)
+    scene, rig = context.scene, selection.character_if_any(context)
     yield "AHEAD", "Straight Ahead", "Look at nothing", "FORWARD"
     yield "CURSOR", "3D Cursor", "Look at the place where the 3D cursor is now", "CURSOR"
     look = rig and playhead.look(scene, rig)

@@ -16,7 +16,7 @@ class AddSound(Command):
 
     def run(self, context: Context) -> None:
         scene, obj = context.scene, context.view_layer.objects.active
-        is_source = obj and obj.select_get() and not selection.character(context)
+        is_source = obj and obj.select_get() and not selection.character_if_any(context)
         source = obj if obj and is_source else scene.cursor.location[:]
         api.add_sound(source, scene.frame_current, scene=scene)
 

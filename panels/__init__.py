@@ -51,7 +51,7 @@ CLASSES = (
     settings.ConversationPanel,
     settings.ReflexesPanel,
     settings.TravelPanel,
-    viewport_display.OverlaysPanel,
+    viewport_display.DisplayPanel,
     rig.ShapeKeyList,
     rig.RigPanel,
     rig.FacePanel,

@@ -1,13 +1,12 @@
 """Baking, and the state of the bake."""
 
-from typing import Any
-
 from bpy.types import UILayout
 
 from ..operators.bakes import Bake, BakeOptions
 from ..operators.context import cached_results, selection
 from ..operators.context.selection import Context
 from ..scene.properties import settings
+from ..scene.properties.settings import CharacterSettings
 from . import ui_properties
 from .base import CharacterSubpanel, fields, paragraph
 
@@ -17,7 +16,7 @@ class BakePanel(CharacterSubpanel):
     bl_label = "Bake"
     bl_options = set()
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         row = layout.row(align=True)
         row.scale_y = 1.4
         if Bake.progress is not None:
@@ -42,7 +41,7 @@ class BakeOptionsPanel(CharacterSubpanel):
     bl_parent_id = BakePanel.bl_idname
     bl_label = "Options"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         options = ui_properties.state()
         for name in ("mode", "tolerance_degrees", "target_empty", "discard_edits", "use_range"):
             layout.prop(options, name)

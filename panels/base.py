@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from bpy.types import Panel, UILayout
+from bpy.types import Panel, UILayout, UIList, bpy_struct
 
 from ..operators.context import selection
 from ..operators.context.selection import Context
+from ..scene.properties import settings
+from ..scene.properties.declare import active_item
+from ..scene.properties.settings import CharacterSettings
 from .viewport import drawing
 
 MARGINS = 88  # Pixels of a sidebar that tabs, padding, a box and an icon take from the text.
@@ -30,6 +33,11 @@ class Sidebar(Panel):
         return self.layout.column()
 
 
+class PlainList(UIList):
+    def draw_filter(self, _context: Context, _layout: UILayout) -> None:
+        """The items have no names to filter by."""
+
+
 class CharacterSubpanel(Sidebar):
     """A closed panel about the character on show."""
 
@@ -37,17 +45,16 @@ class CharacterSubpanel(Sidebar):
 
     @classmethod
     def poll(cls, context: Context) -> bool:
-        return selection.character(context) is not None
+        return selection.character_if_any(context) is not None
 
     def draw(self, context: Context) -> None:
-        rig = selection.character(context)
-        self.draw_character(self.column(), context, rig, rig.attention)
+        self.draw_for(self.column(), context, settings.character(selection.character(context)))
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         raise NotImplementedError
 
 
-def fields(layout: UILayout, owner: Any, *names: str, **labels: str) -> UILayout:
+def fields(layout: UILayout, owner: object, *names: str, **labels: str) -> UILayout:
     """A group of fields. Keywords give shorter labels, where the names would be cut off."""
     column = layout.column(align=True)
     for name in names:
@@ -58,7 +65,7 @@ def fields(layout: UILayout, owner: Any, *names: str, **labels: str) -> UILayout
     return column
 
 
-def style_fields(layout: UILayout, owner: Any, prefix: str = "") -> None:
+def style_fields(layout: UILayout, owner: bpy_struct, prefix: str = "") -> None:
     """Of a cue; or, with their prefix, the scene's stand-ins for the look at the playhead."""
     layout.prop(owner, f"{prefix}parts")
     for name, label in _OPTIONAL_LABELS.items():
@@ -89,5 +96,11 @@ def _wrapped(message: str) -> Iterator[str]:
     yield line
 
 
-def active_row(rows: Any, index: int) -> Any:
-    return rows[index] if 0 <= index < len(rows) else None
+def editable_list(layout: UILayout, view: type[UIList], owner: bpy_struct, noun: str) -> Any:
+    """The list `<noun>s` with its buttons to add and remove. Returns the active item, or None."""
+    row, items, active = layout.row(), f"{noun}s", f"active_{noun}"
+    row.template_list(view.bl_idname, "", owner, items, owner, active, rows=2)
+    buttons = row.column(align=True)
+    buttons.operator(f"attention.add_{noun}", text="", icon="ADD")
+    buttons.operator(f"attention.remove_{noun}", text="", icon="REMOVE")
+    return active_item(getattr(owner, items), getattr(owner, active))

@@ -1,11 +1,10 @@
 """The blink and the gesture at the playhead."""
 
-from typing import Any
-
 from bpy.types import UILayout
 
-from ..operators.context import playhead
+from ..operators.context import playhead, selection
 from ..operators.context.selection import Context
+from ..scene.properties.settings import CharacterSettings
 from .base import CharacterSubpanel, fields, paragraph
 from .direction import DirectionPanel
 from .look_properties import BLINK, GESTURE
@@ -16,7 +15,8 @@ class BlinkPanel(CharacterSubpanel):
     bl_parent_id = DirectionPanel.bl_idname
     bl_label = "Blink"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         scene, row = context.scene, layout.row(align=True)
         row.operator("attention.add_blink", text="Add", icon="ADD")
         row.operator("attention.remove_blink", text="Remove", icon="REMOVE")
@@ -34,7 +34,8 @@ class GesturePanel(CharacterSubpanel):
     bl_parent_id = DirectionPanel.bl_idname
     bl_label = "Gesture"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         scene, row = context.scene, layout.row(align=True)
         row.operator_menu_enum("attention.add_gesture", "kind", text="Add", icon="ADD")
         row.operator("attention.remove_gesture", text="Remove", icon="REMOVE")

@@ -30,7 +30,7 @@ class CharacterPanel(Sidebar):
         row.operator("attention.refresh", text="", icon="FILE_REFRESH", emboss=False)
 
     def draw(self, context: Context) -> None:
-        layout, rig = self.column(), selection.character(context)
+        layout, rig = self.column(), selection.character_if_any(context)
         new = [each for each in selection.armatures(context) if not settings.is_character(each)]
         problems = cached_results.problems(context.scene)
         if rig:
@@ -80,8 +80,8 @@ def _draw_character(layout: UILayout, context: Context, rig: Object) -> None:
         layout.operator("attention.copy_settings", icon="COPYDOWN")
 
 
-def preset_name(stored: Any) -> str:
-    declared = stored.bl_rna.properties
+def preset_name(stored: settings.CharacterSettings) -> str:
+    declared: Any = stored.bl_rna.properties
     for name, preset in PRESETS.items():
         wanted: Any = {key: preset.get(key, declared[key].default) for key in PRESET_SETTINGS}
         if (name == "CLASSIC") == is_classic(stored) and all(

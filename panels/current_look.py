@@ -5,10 +5,11 @@ from typing import Any
 from bpy.types import Object, Scene, UILayout
 
 from ..engine.looks import Source
-from ..operators.context import cached_results, lane_layout, playhead
+from ..operators.context import cached_results, lane_layout, playhead, selection
 from ..operators.context.cached_results import ShownLook
 from ..operators.context.selection import Context
 from ..operators.looks import SetLookTarget
+from ..scene.properties.settings import CharacterSettings
 from .base import CharacterSubpanel, fields, paragraph, style_fields
 from .look_properties import LOOK
 
@@ -24,7 +25,8 @@ class CurrentLookPanel(CharacterSubpanel):
     bl_label = "Current Look"
     bl_options = set()
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         scene = context.scene
         look, reason = playhead.look(scene, rig), SetLookTarget.why_not(context)
         if _draw_skipped(layout, scene, rig):
@@ -61,23 +63,23 @@ def _draw_target(layout: UILayout, scene: Scene, rig: Object, look: ShownLook) -
     pick = layout.row()
     pick.scale_y = 1.2
     pick.operator(SetLookTarget.bl_idname, text=look.name, icon="DOWNARROW_HLT", translate=False)
-    row, target = playhead.stored_item(rig, look.item), scene.objects.get(look.name)
+    item, target = playhead.stored_item(rig, look.item), scene.objects.get(look.name)
     if look.has_target and target and target.pose:
         layout.prop_search(scene, f"{LOOK}bone", target.pose, "bones")
-    elif row and row.kind == "LOOK_AT_POINT":
-        layout.prop(row, "point")
+    elif item and item.kind == "LOOK_AT_POINT":
+        layout.prop(item, "point")
 
 
 def _draw_skipped(layout: UILayout, scene: Scene, rig: Object) -> bool:
     """Another look plays in the place of a skipped one, so that is repaired in its own fields."""
     for each in cached_results.skipped(scene, rig):
-        is_cue, row = each.item[0] == "cues", playhead.stored_item(rig, each.item)
-        if row and each.start <= scene.frame_current <= each.end:
+        is_cue, item = each.item[0] == "cues", playhead.stored_item(rig, each.item)
+        if item and each.start <= scene.frame_current <= each.end:
             box = layout.box()
             paragraph(
                 box, f"A {'cue' if is_cue else 'kept look'} is skipped. {each.fault}", "ERROR"
             )
-            fields(box, row, "target", *(["bone"] if row.bone else []))
+            fields(box, item, "target", *(["bone"] if item.bone else []))
             return True
     return False
 
@@ -87,6 +89,6 @@ class StylePanel(CharacterSubpanel):
     bl_parent_id = CurrentLookPanel.bl_idname
     bl_label = "Style"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         layout.enabled = not SetLookTarget.why_not(context)  # The panel above says why.
         style_fields(layout, context.scene, LOOK)

@@ -2,13 +2,15 @@
 
 from typing import Any
 
-from bpy.types import UILayout, UIList
+from bpy.types import UILayout
 
-from ..operators.context import cached_results
+from ..operators.context import cached_results, selection
 from ..operators.context.selection import Context
 from ..operators.target import SetTarget
 from ..scene.properties import settings
-from .base import CharacterSubpanel, active_row, fields, paragraph, style_fields
+from ..scene.properties.declare import active_item, owner_of
+from ..scene.properties.settings import CharacterSettings, CueSettings
+from .base import CharacterSubpanel, PlainList, fields, paragraph, style_fields
 
 _ICONS = {
     "LOOK_AT": "HIDE_OFF",
@@ -26,24 +28,21 @@ _WORDING = {
 }
 
 
-class CueList(UIList):
+class CueList(PlainList):
     bl_idname = "ATTENTION_UL_cues"
-
-    def draw_filter(self, _context: Context, _layout: UILayout) -> None:
-        """Cues have no names to filter by."""
 
     def draw_item(
         self,
         context: Context,
         layout: Any,
-        stored: Any,
-        cue: Any,
+        stored: CharacterSettings,
+        cue: CueSettings,
         _icon: int,
-        _owner: Any,
+        _at: object,
         _name: str,
         index: int,
     ) -> None:
-        is_faulty = index in cached_results.cue_faults(context.scene, stored.id_data)
+        is_faulty = index in cached_results.cue_faults(context.scene, owner_of(stored))
         row = layout.row(align=True)
         row.active, row.alert = cue.enabled, is_faulty
         name = _WORDING[cue.kind].format(cue.target.name if cue.target else "?")
@@ -59,7 +58,8 @@ class DirectionPanel(CharacterSubpanel):
     bl_idname = "ATTENTION_PT_direction"
     bl_label = "Direction"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         row = layout.row(align=True)
         row.operator_menu_enum("attention.add_cue", "kind", icon="ADD")
         row.operator("attention.remove_cue", text="", icon="REMOVE")
@@ -67,14 +67,14 @@ class DirectionPanel(CharacterSubpanel):
             layout.template_list(
                 CueList.bl_idname, "", stored, "cues", stored, "active_cue", rows=3
             )
-        if cue := active_row(stored.cues, stored.active_cue):
+        if cue := active_item(stored.cues, stored.active_cue):
             if fault := cached_results.cue_faults(context.scene, rig).get(stored.active_cue):
                 paragraph(layout.box(), fault, "ERROR")
             layout.separator(factor=0.5)
             _draw_cue(layout, cue)
 
 
-def _draw_cue(layout: UILayout, cue: Any) -> None:
+def _draw_cue(layout: UILayout, cue: CueSettings) -> None:
     layout.prop(cue, "kind")
     if cue.kind == "LOOK_AT_POINT":
         layout.prop(cue, "point")
@@ -95,8 +95,8 @@ class CueStylePanel(CharacterSubpanel):
     bl_parent_id = DirectionPanel.bl_idname
     bl_label = "Cue Style"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
-        cue = active_row(stored.cues, stored.active_cue)
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        cue = active_item(stored.cues, stored.active_cue)
         if cue and cue.kind != "IGNORE":
             style_fields(layout, cue)
         else:
@@ -108,7 +108,8 @@ class TargetPanel(CharacterSubpanel):
     bl_parent_id = DirectionPanel.bl_idname
     bl_label = "Manual Target"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         column = layout.column()
         column.enabled = settings.may_change(rig) and not SetTarget.why_not(context)
         column.prop(context.scene, "attention_target")

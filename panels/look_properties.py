@@ -8,36 +8,43 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Object, Scene
 
 from .. import api
+from ..engine.looks import Blink
 from ..operators.context import playhead, selection
+from ..operators.context.cached_results import ShownLook
 from ..scene.live import scheduler
 from ..scene.properties import settings
 from ..scene.properties.cue import OPTIONAL_STYLE, STYLE, CueFields
+from ..scene.properties.declare import owner_of
 from ..scene.properties.look import BlinkSettings, GestureSettings
 from ..scene.read.frame_range import FrameRange
 
 LOOK, BLINK, GESTURE = "attention_look_", "attention_blink_", "attention_gesture_"
 
 
-def _rig() -> Any:
-    return selection.character(selection.current())
+def _rig() -> Object | None:
+    return selection.character_if_any(selection.current())
 
 
-def _look(scene: Scene) -> Any:
+def _look(scene: Scene) -> ShownLook | None:
     return (rig := _rig()) and playhead.look(scene, rig)
 
 
-def _blink(scene: Scene) -> Any:
+def _blink(scene: Scene) -> Blink | None:
     return (rig := _rig()) and playhead.blink(scene, rig)
 
 
-def _item(scene: Scene) -> Any:
-    return (look := _look(scene)) and playhead.stored_item(_rig(), look.item)
+def _item(scene: Scene) -> CueFields | None:
+    return (rig := _rig()) and (look := _look(scene)) and playhead.stored_item(rig, look.item)
 
 
-def _edit(scene: Scene, edit: Callable[..., None], frame: int, /, **changes: Any) -> None:
+def _unlocked_around(scene: Scene, frame: int) -> tuple[int, int]:
+    return playhead.unlocked_around(scene, selection.character(selection.current()), frame)
+
+
+def _edit(scene: Scene, edit: Callable[..., None], frame: int, /, **changes: object) -> None:
     try:
         edit(_rig(), frame, **changes)
     except api.AttentionError as error:
@@ -50,11 +57,11 @@ def _edit(scene: Scene, edit: Callable[..., None], frame: int, /, **changes: Any
     scheduler.show(scene)  # At once, or the field would spring back while it is dragged.
 
 
-def _stand_in(group: Any, name: str, get: Any, set_: Any, **changes: Any) -> Any:
+def _stand_in(group: type, name: str, get: Callable, set_: Callable) -> Any:
     """Declared as the stored field is, so that the two have the same tooltip and limits."""
     declared = group.__annotations__[name]
     options = {k: v for k, v in declared.keywords.items() if k not in {"update", "override"}}
-    return declared.function(**options | changes, get=get, set=set_)
+    return declared.function(**options, get=get, set=set_)
 
 
 def _style_field(name: str) -> Any:
@@ -90,7 +97,7 @@ def _frame_field(name: str) -> Any:
     def set_(scene: Scene, frame: int) -> None:
         if not (look := _look(scene)):
             return
-        first, last = playhead.unlocked_around(scene, _rig(), look.start)
+        first, last = _unlocked_around(scene, look.start)
         if name == "start":
             start, end = min(max(frame, first), look.end), look.end
         else:
@@ -119,7 +126,7 @@ def _blink_field(name: str) -> Any:
         if not (blink := _blink(scene)):
             return
         if name == "frame":
-            first, last = playhead.unlocked_around(scene, _rig(), blink.frame)
+            first, last = _unlocked_around(scene, blink.frame)
             scene.frame_current = value = min(max(value, first), last)
         _edit(scene, api.edit_blink, blink.frame, **{name: value})
 
@@ -127,9 +134,9 @@ def _blink_field(name: str) -> Any:
 
 
 def _gesture_field(name: str) -> Any:
-    def item_at(scene: Scene) -> Any:
+    def item_at(scene: Scene) -> GestureSettings | None:
         shown = (rig := _rig()) and playhead.gesture(scene, rig)
-        return shown and settings.character(rig).gestures[shown.index]
+        return rig and shown and settings.character(rig).gestures[shown.index]
 
     def get(scene: Scene) -> float:
         return getattr(item, name) if (item := item_at(scene)) else 0
@@ -139,9 +146,9 @@ def _gesture_field(name: str) -> Any:
             return
         # The playhead stays on it, or the fields would go in mid-drag.
         if name == "frame":
-            first, last = playhead.unlocked_around(scene, _rig(), item.frame)
+            first, last = _unlocked_around(scene, item.frame)
             scene.frame_current = value = min(max(value, first), last)
-            if any(each.start == value for each in playhead.gestures(scene, _rig())):
+            if any(each.start == value for each in playhead.gestures(scene, owner_of(item))):
                 scene.frame_current = item.frame
                 return
         elif name == "duration":

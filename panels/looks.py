@@ -5,9 +5,10 @@ from typing import Any
 
 from bpy.types import UILayout
 
-from ..operators.context import cached_results
+from ..operators.context import cached_results, selection
 from ..operators.context.selection import Context
 from ..scene.live.answers import Answer
+from ..scene.properties.settings import CharacterSettings
 from .base import CharacterSubpanel, paragraph
 from .current_look import CurrentLookPanel
 from .direction import DirectionPanel
@@ -22,7 +23,8 @@ class LooksPanel(CharacterSubpanel):
     bl_parent_id = DirectionPanel.bl_idname
     bl_label = "All Looks"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         looks = cached_results.looks(context.scene, rig)
         if not looks:
             paragraph(layout, "No looks yet.")
@@ -64,7 +66,8 @@ class AnswersPanel(CharacterSubpanel):
     bl_parent_id = CurrentLookPanel.bl_idname
     bl_label = "Why"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         answers = cached_results.answers(context.scene, rig)
         if not answers:
             paragraph(layout, "Tagged things are explained here.")

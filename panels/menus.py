@@ -1,4 +1,4 @@
-"""The context menus of the strip in the Timeline."""
+"""The context menus of the Timeline's lanes."""
 
 from typing import Any
 

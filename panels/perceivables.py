@@ -3,11 +3,12 @@
 from typing import Any
 
 import bpy
-from bpy.types import Object, UILayout, UIList
+from bpy.types import ID, Object, UILayout, UIList, bpy_struct
 
 from ..operators.context import selection
 from ..operators.context.selection import Context
 from ..scene.properties import settings
+from ..scene.properties.settings import PerceivableSettings
 from ..scene.read.sampling import modifiers
 from . import ui_properties
 from .base import Sidebar, paragraph
@@ -18,7 +19,9 @@ class TaggedList(UIList):
 
     bl_idname = "ATTENTION_UL_tagged"
 
-    def filter_items(self, _context: Context, data: Any, name: str) -> tuple[list[int], list[int]]:
+    def filter_items(
+        self, _context: Context, data: bpy_struct, name: str
+    ) -> tuple[list[int], list[int]]:
         wanted = self.filter_name.lower()
         shown = (settings.is_tagged(e) and wanted in e.name.lower() for e in getattr(data, name))
         return [self.bitflag_filter_item * each for each in shown], []
@@ -27,7 +30,14 @@ class TaggedList(UIList):
         layout.prop(self, "filter_name", text="", icon="VIEWZOOM")
 
     def draw_item(
-        self, _context: Any, layout: Any, _data: Any, item: Any, _icon: int, _at: Any, _name: str
+        self,
+        _context: Context,
+        layout: Any,
+        _data: object,
+        item: ID,
+        _icon: int,
+        _at: object,
+        _name: str,
     ) -> None:
         if stored := settings.stored_perceivable(item):
             icon = f"OUTLINER_OB_{item.type}" if isinstance(item, Object) else "OUTLINER_COLLECTION"
@@ -57,7 +67,7 @@ class PerceivablesPanel(Sidebar):
             paragraph(layout, "Select what characters should notice, and press Tag.")
 
 
-def _draw_list(layout: UILayout, data: Any, name: str, active: str) -> bool:
+def _draw_list(layout: UILayout, data: bpy_struct, name: str, active: str) -> bool:
     if some := any(map(settings.is_tagged, getattr(data, name))):
         layout.template_list(
             TaggedList.bl_idname, name, data, name, ui_properties.state(), active, rows=2, maxrows=5
@@ -111,7 +121,7 @@ class CollectionPanel(Sidebar):
             layout.prop(stored, "as_one")
 
 
-def _draw_settings(layout: UILayout, stored: Any, keyable: bool) -> None:
+def _draw_settings(layout: UILayout, stored: PerceivableSettings, keyable: bool) -> None:
     column = layout.column()
     column.use_property_decorate = keyable
     column.prop(stored, "importance")

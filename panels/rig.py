@@ -1,12 +1,12 @@
 """Correcting which bones and shape keys were found."""
 
-from typing import Any
+from bpy.types import UILayout
 
-from bpy.types import UILayout, UIList
-
+from ..operators.context import selection
 from ..operators.context.selection import Context
 from ..scene.properties import settings
-from .base import CharacterSubpanel, active_row, fields
+from ..scene.properties.settings import CharacterSettings, ShapeKeySettings
+from .base import CharacterSubpanel, PlainList, editable_list, fields
 
 _BONES = (
     ("head_bone", "neck_bone", "chest_bone"),
@@ -19,7 +19,8 @@ class RigPanel(CharacterSubpanel):
     bl_idname = "ATTENTION_PT_rig"
     bl_label = "Rig"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        rig = selection.character(context)
         for group in _BONES:
             column = layout.column(align=True)
             for name in group:
@@ -37,23 +38,27 @@ class FacePanel(CharacterSubpanel):
     bl_parent_id = RigPanel.bl_idname
     bl_label = "Face"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, face_forward="Forward")
         fields(layout, stored, face_up="Up")
         fields(layout, stored, "eye_offset")
         layout.prop(stored, "stature")
 
 
-class ShapeKeyList(UIList):
+class ShapeKeyList(PlainList):
     bl_idname = "ATTENTION_UL_shape_keys"
 
-    def draw_filter(self, _context: Context, _layout: UILayout) -> None:
-        """The rows have no names to filter by."""
-
     def draw_item(
-        self, _context: Any, layout: Any, _data: Any, row: Any, _icon: int, _at: Any, _name: str
+        self,
+        _context: Context,
+        layout: UILayout,
+        _data: object,
+        item: ShapeKeySettings,
+        _icon: int,
+        _at: object,
+        _name: str,
     ) -> None:
-        layout.label(text=row.key or "(None)", icon="SHAPEKEY_DATA", translate=False)
+        layout.label(text=item.key or "(None)", icon="SHAPEKEY_DATA", translate=False)
 
 
 class ShapeKeysPanel(CharacterSubpanel):
@@ -61,15 +66,8 @@ class ShapeKeysPanel(CharacterSubpanel):
     bl_parent_id = RigPanel.bl_idname
     bl_label = "Shape Keys"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
-        row = layout.row()
-        row.template_list(
-            ShapeKeyList.bl_idname, "", stored, "shape_keys", stored, "active_shape_key", rows=2
-        )
-        buttons = row.column(align=True)
-        buttons.operator("attention.add_shape_key", text="", icon="ADD")
-        buttons.operator("attention.remove_shape_key", text="", icon="REMOVE")
-        if chosen := active_row(stored.shape_keys, stored.active_shape_key):
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
+        if chosen := editable_list(layout, ShapeKeyList, stored, "shape_key"):
             layout.separator(factor=0.5)
             layout.prop(chosen, "mesh")
             if keys := chosen.mesh and getattr(chosen.mesh.data, "shape_keys", None):

@@ -6,6 +6,7 @@ from bpy.types import Menu, UILayout
 
 from ..operators.context.selection import Context
 from ..scene.properties import settings
+from ..scene.properties.settings import CharacterSettings
 from ..scene.read import speech
 from .base import CharacterSubpanel, fields
 
@@ -15,7 +16,7 @@ class SettingsPanel(CharacterSubpanel):
     bl_idname = "ATTENTION_PT_settings"
     bl_label = "Settings"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         for name in ("seed", "influence", "parts", "variation", "start_settled", "loop"):
             layout.prop(stored, name)
         layout.operator("attention.copy_settings", icon="COPYDOWN")
@@ -30,7 +31,7 @@ class SightPanel(Section):
     bl_idname = "ATTENTION_PT_sight"
     bl_label = "Sight"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, fov_horizontal="View Width", fov_vertical="Height")
         fields(layout, stored, "max_distance")
         fields(layout, stored, "perceives")
@@ -45,7 +46,7 @@ class InterestPanel(Section):
     bl_idname = "ATTENTION_PT_interest"
     bl_label = "Interest"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, "size_weight", "color_weight", "motion_weight")
         fields(layout, stored, "static_rate", "moving_rate")
         fields(layout, stored, "memory_span", "reaction_time")
@@ -57,7 +58,7 @@ class HeadPanel(Section):
     bl_idname = "ATTENTION_PT_head"
     bl_label = "Head"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, "object_speed")
         fields(layout, stored, idle_speed_min="Idle Min", idle_speed_max="Max")
         fields(layout, stored, "restlessness")
@@ -71,7 +72,7 @@ class EyesPanel(Section):
     bl_idname = "ATTENTION_PT_eyes"
     bl_label = "Eyes"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, "eye_speed", "eye_limit", "darts")
         fields(layout, stored, "blink_rate", "droop")
 
@@ -80,7 +81,7 @@ class ConversationPanel(Section):
     bl_idname = "ATTENTION_PT_conversation"
     bl_label = "Conversation"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         layout.prop(stored, "use_conversation")
         fields(layout, stored, "speaking", "stress")
         layout.operator("attention.speech_from_file", icon="FILE_SOUND")
@@ -91,7 +92,7 @@ class ReflexesPanel(Section):
     bl_idname = "ATTENTION_PT_reflexes"
     bl_label = "Reflexes"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, "use_sounds", "use_hand_eye")
         fields(layout, stored, "follow_gaze")
 
@@ -100,7 +101,7 @@ class TravelPanel(Section):
     bl_idname = "ATTENTION_PT_travel"
     bl_label = "Travel"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, "use_walking", "use_riding")
         fields(layout, stored, "rides", "is_driver").active = stored.use_riding
 

@@ -1,27 +1,30 @@
 """The scene's sounds."""
 
-from typing import Any
-
-from bpy.types import UILayout, UIList
+from bpy.types import UILayout
 
 from ..operators.context.selection import Context
 from ..scene.properties import settings
-from .base import Sidebar, active_row, fields
+from ..scene.properties.settings import SoundSettings
+from .base import PlainList, Sidebar, editable_list, fields
 from .perceivables import PerceivablesPanel
 
 
-class SoundList(UIList):
+class SoundList(PlainList):
     bl_idname = "ATTENTION_UL_sounds"
 
-    def draw_filter(self, _context: Context, _layout: UILayout) -> None:
-        """The rows have no names to filter by."""
-
     def draw_item(
-        self, _context: Any, layout: Any, _data: Any, row: Any, _icon: int, _at: Any, _name: str
+        self,
+        _context: Context,
+        layout: UILayout,
+        _data: object,
+        item: SoundSettings,
+        _icon: int,
+        _at: object,
+        _name: str,
     ) -> None:
-        name = "Point" if row.use_point else row.source.name if row.source else "(None)"
-        layout.label(text=f"{row.frame}  {name}", icon="SPEAKER", translate=False)
-        layout.prop(row, "enabled", text="")
+        name = "Point" if item.use_point else item.source.name if item.source else "(None)"
+        layout.label(text=f"{item.frame}  {name}", icon="SPEAKER", translate=False)
+        layout.prop(item, "enabled", text="")
 
 
 class SoundsPanel(Sidebar):
@@ -32,12 +35,7 @@ class SoundsPanel(Sidebar):
 
     def draw(self, context: Context) -> None:
         layout, stored = self.column(), settings.scene_settings(context.scene)
-        row = layout.row()
-        row.template_list(SoundList.bl_idname, "", stored, "sounds", stored, "active_sound", rows=2)
-        buttons = row.column(align=True)
-        buttons.operator("attention.add_sound", text="", icon="ADD")
-        buttons.operator("attention.remove_sound", text="", icon="REMOVE")
-        if chosen := active_row(stored.sounds, stored.active_sound):
+        if chosen := editable_list(layout, SoundList, stored, "sound"):
             layout.separator(factor=0.5)
             fields(layout, chosen, "frame", "loudness")
             fields(layout, chosen, "use_point", "point" if chosen.use_point else "source")

@@ -6,6 +6,7 @@ from bpy.types import UILayout
 
 from ..operators.context.selection import Context
 from ..scene.properties import recordings, take_range
+from ..scene.properties.settings import CharacterSettings
 from .base import CharacterSubpanel, paragraph
 from .direction import DirectionPanel
 
@@ -21,7 +22,7 @@ class TakePanel(CharacterSubpanel):
     bl_parent_id = DirectionPanel.bl_idname
     bl_label = "Take"
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         column: Any = layout.column(align=True)
         for operator, label, icon in _ROWS:
             row = column.split(factor=0.58, align=True)

@@ -17,7 +17,7 @@ from ..scene.properties import settings
 
 
 def _get_target(scene: Scene) -> Sequence[float]:
-    rig = selection.character(selection.current())
+    rig = selection.character_if_any(selection.current())
     aim = rig and cached_results.aim(scene, rig)
     return aim[0][:] if aim else (0.0, 0.0, 0.0)
 
@@ -39,21 +39,21 @@ def _set_see_through(_scene: Scene, value: bool) -> None:
             settings.perceivable(obj).see_through = value
 
 
-def _get_object(_group: Any) -> int:
+def _get_object(_group: PropertyGroup) -> int:
     obj = selection.current().view_layer.objects.active
     return selection.current().scene.objects.find(obj.name) if obj else -1
 
 
-def _set_object(_group: Any, index: int) -> None:
+def _set_object(_group: PropertyGroup, index: int) -> None:
     if selection.current().mode in {"OBJECT", "POSE"}:
         selection.select_only(selection.current(), selection.current().scene.objects[index])
 
 
-def _get_collection(_group: Any) -> int:
+def _get_collection(_group: PropertyGroup) -> int:
     return bpy.data.collections.find(selection.current().collection.name)
 
 
-def _set_collection(_group: Any, index: int) -> None:
+def _set_collection(_group: PropertyGroup, index: int) -> None:
     view_layer = selection.current().view_layer
     for layer in _layers(view_layer.layer_collection):
         if layer.collection == bpy.data.collections[index]:

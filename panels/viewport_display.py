@@ -1,21 +1,20 @@
 """The switches of what is drawn."""
 
-from typing import Any
-
 from bpy.types import UILayout
 
 from ..operators.context.selection import Context
 from ..scene.properties import settings
+from ..scene.properties.settings import CharacterSettings
 from .base import fields, paragraph
 from .settings import Section
 
 
-class OverlaysPanel(Section):
-    bl_idname = "ATTENTION_PT_overlays"
-    bl_label = "Overlays"
+class DisplayPanel(Section):
+    bl_idname = "ATTENTION_PT_display"
+    bl_label = "Viewport Display"
     is_keyable = False
 
-    def draw_character(self, layout: UILayout, context: Context, rig: Any, stored: Any) -> None:
+    def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         shown = settings.scene_settings(context.scene)
         space = context.space_data
         if not space.overlay.show_overlays:

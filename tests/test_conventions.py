@@ -112,7 +112,7 @@ def public_names():
 
 
 def test_every_released_name_is_still_there():
-    """Add new names to the file when they are released, and never take one out."""
+    """Add new names to the file when they are released. INTERNAL operators are not among them."""
     released = json.loads((ROOT / "tests" / "data" / "public_names.json").read_text())
     assert len(released) > 200
     assert set(released) - public_names() == set()

@@ -1,4 +1,4 @@
-"""Where the strip of looks lies in a Timeline, and what is under the mouse in it."""
+"""Where the lanes of looks and blinks lie in a Timeline, and what is under the mouse in them."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -21,7 +21,7 @@ KEY_ROW = 33  # From the top of the view to the middle of the summary's keys.
 KEY_RADIUS = 7
 LOOK_LANE, BLINK_LANE = 22, 12
 LOWEST_LOOK_LANE, LOWEST_BLINK_LANE = 14, 8
-THIN = 4  # Without room for both lanes, the strip is a band that only shows the looks.
+THIN = 4  # Without room for both lanes, there is a band that only shows the looks.
 GRIP = 5  # To either side of a boundary or a blink.
 
 
@@ -46,7 +46,7 @@ class Hit:
 
 
 @dataclass(frozen=True)
-class StripLayout:
+class LaneLayout:
     """In a region's pixels. Looks lie from `bottom` to `middle`, and blinks from there to `top`."""
 
     bottom: int
@@ -66,17 +66,17 @@ class StripLayout:
         return (x - self.origin) / self.frame_width
 
 
-def layout_in(context: Context) -> StripLayout | None:
-    """None where there is no strip."""
+def layout_in(context: Context) -> LaneLayout | None:
+    """None where there are no lanes."""
     space, region, scene = context.space_data, context.region, context.scene
-    if not (region and region.type == "WINDOW" and _shows_strip(scene, space)):
+    if not (region and region.type == "WINDOW" and _shows_lanes(scene, space)):
         return None
-    heights = _heights(scene, space, region) if selection.character(context) else None
+    heights = _heights(scene, space, region) if selection.character_if_any(context) else None
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
     if not heights or right <= left:
         return None
     frame_width = region.width / (right - left)
-    return StripLayout(*heights, -left * frame_width, frame_width)
+    return LaneLayout(*heights, -left * frame_width, frame_width)
 
 
 def why_thin(context: Context) -> str:
@@ -84,7 +84,7 @@ def why_thin(context: Context) -> str:
     scene, remedy = context.scene, ""
     for area in context.screen.areas:
         space: Any = area.spaces.active
-        if _shows_strip(scene, space):
+        if _shows_lanes(scene, space):
             region = next(each for each in area.regions if each.type == "WINDOW")
             if (heights := _heights(scene, space, region)) and heights[1] < heights[2]:
                 return ""
@@ -95,7 +95,7 @@ def why_thin(context: Context) -> str:
     return remedy and f"{remedy} to drag looks in it."
 
 
-def _shows_strip(scene: Scene, space: Any) -> bool:
+def _shows_lanes(scene: Scene, space: Any) -> bool:
     if not (space and space.type == "DOPESHEET_EDITOR" and space.mode == "TIMELINE"):
         return False
     if hasattr(space, "overlays") and not space.overlays.show_overlays:  # From Blender 5.

@@ -1,4 +1,4 @@
-"""Who a button or an overlay is about. A mesh stands for its armature."""
+"""Who a button or a drawing is about. A mesh stands for its armature."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
@@ -78,8 +78,15 @@ def characters(context: Context) -> list[Object]:
     return everyone if len(everyone) == 1 else []
 
 
-def character(context: Context) -> Any:
-    """The one whose settings are on show, or None."""
+def character(context: Context) -> Object:
+    """For code that runs only while there is one on show."""
+    rig = character_if_any(context)
+    assert rig
+    return rig
+
+
+def character_if_any(context: Context) -> Object | None:
+    """The one whose settings are on show."""
     rig = armature_of(context.view_layer.objects.active)
     if rig and settings.is_character(rig) and rig.select_get():
         return rig

@@ -13,7 +13,7 @@ CLASSES: Any = (
     face_gizmo.FaceHandle,
     face_gizmo.FaceGizmo,
 )
-OVERLAYS = (
+DRAWINGS = (
     (SpaceView3D, world_lines.draw, "POST_VIEW"),
     (SpaceView3D, screen_markers.draw, "POST_PIXEL"),
     (SpaceView3D, face_gizmo.draw, "POST_PIXEL"),
@@ -26,7 +26,7 @@ _register_classes, _unregister_classes = register_classes_factory(CLASSES)
 def register() -> None:
     _register_classes()
     timeline_keymap.register()
-    for space, draw, stage in OVERLAYS:
+    for space, draw, stage in DRAWINGS:
         _handles.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
 
 

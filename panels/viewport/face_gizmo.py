@@ -17,7 +17,7 @@ def draw() -> None:
     context = selection.current()
     if not world_lines.is_shown(context):
         return
-    active, ends = selection.character(context), []
+    active, ends = selection.character_if_any(context), []
     for rig in selection.characters(context):
         if arrow := face_arrow.ends(context.scene, rig):
             end = (rig == active and DragFace.tip) or arrow[1]
@@ -48,7 +48,7 @@ class FaceHandle(screen_markers.PointHandle):
     bl_idname = "ATTENTION_GT_face"
 
     def world_point(self, context: Context) -> Vector | None:
-        rig = selection.character(context)
+        rig = selection.character_if_any(context)
         arrow = rig and face_arrow.ends(context.scene, rig)
         return arrow[1] if arrow else None
 

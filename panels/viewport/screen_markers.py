@@ -47,7 +47,7 @@ def draw() -> None:
     if not world_lines.is_shown(context):
         return
     shown = settings.scene_settings(context.scene)
-    if shown.show_salience and (rig := selection.character(context)):
+    if shown.show_salience and (rig := selection.character_if_any(context)):
         _draw_rings(context, cached_results.answers(context.scene, rig))
     if shown.show_target:
         _draw_crosses(context)

@@ -13,7 +13,7 @@ from . import screen_markers, world_lines
 
 
 def _target(context: Context) -> Vector | None:
-    rig = selection.character(context)
+    rig = selection.character_if_any(context)
     aim = rig and not settings.is_baked(rig) and cached_results.aim(context.scene, rig)
     return aim[0] if aim else None
 

@@ -1,4 +1,4 @@
-"""The strip's shortcuts. Each lets the event through unless the mouse is over the strip."""
+"""The lanes' shortcuts. Each lets the event through unless the mouse is over a lane."""
 
 from typing import Any
 
@@ -8,14 +8,14 @@ from ...operators.context import selection
 # Blender tries this keymap before the Dope Sheet's own, and scrubs by it with right-click select.
 KEYMAP = "Animation"
 SHORTCUTS: Any = (
-    (lanes.DragInStrip, {"type": "LEFTMOUSE"}, None),
-    (lanes.OpenStripMenu, {"type": "RIGHTMOUSE"}, None),
-    (lanes.HoverOverStrip, {"type": "MOUSEMOVE", "value": "ANY"}, None),
-    (lanes.KeyInStrip, {"type": "X"}, "REMOVE"),
-    (lanes.KeyInStrip, {"type": "DEL"}, "REMOVE"),
-    (lanes.KeyInStrip, {"type": "K"}, "SPLIT"),
-    (lanes.KeyInStrip, {"type": "T"}, "TARGET"),
-    (lanes.KeyInStrip, {"type": "LEFTMOUSE", "ctrl": True}, "BLINK"),
+    (lanes.DragInLane, {"type": "LEFTMOUSE"}, None),
+    (lanes.OpenLaneMenu, {"type": "RIGHTMOUSE"}, None),
+    (lanes.HoverOverLane, {"type": "MOUSEMOVE", "value": "ANY"}, None),
+    (lanes.KeyInLane, {"type": "X"}, "REMOVE"),
+    (lanes.KeyInLane, {"type": "DEL"}, "REMOVE"),
+    (lanes.KeyInLane, {"type": "K"}, "SPLIT"),
+    (lanes.KeyInLane, {"type": "T"}, "TARGET"),
+    (lanes.KeyInLane, {"type": "LEFTMOUSE", "ctrl": True}, "BLINK"),
 )
 _added = []
 

@@ -1,4 +1,4 @@
-"""Looks, blinks and gestures as a strip in the Timeline. Color and a mark tell their source."""
+"""Looks, blinks and gestures as lanes in the Timeline. Color and a mark tell their source."""
 
 import colorsys
 import zlib
@@ -7,8 +7,8 @@ from collections import defaultdict
 from ...engine.looks import Blink, Source
 from ...operators.context import cached_results, lane_layout, playhead, selection
 from ...operators.context.cached_results import ShownLook, SkippedLook
-from ...operators.context.lane_layout import Part, StripLayout
-from ...operators.lane_drag import StripDrag
+from ...operators.context.lane_layout import LaneLayout, Part
+from ...operators.lane_drag import LaneDrag
 from ...scene.read.frame_range import FrameRange
 from . import drawing
 from .drawing import Color, Point
@@ -41,8 +41,8 @@ def draw() -> None:
     looks, blinks = cached_results.looks(scene, rig), cached_results.blinks(scene, rig)
     look, blink = playhead.look(scene, rig), playhead.blink(scene, rig)
     gesture = playhead.gesture(scene, rig)
-    if StripDrag.held:
-        frame, part = StripDrag.held
+    if LaneDrag.held:
+        frame, part = LaneDrag.held
         is_blink, is_gesture = part == Part.BLINK, part == Part.GESTURE
         gesture = playhead.gesture(scene, rig, frame) if is_gesture else None
         look = None if is_blink or is_gesture else playhead.look_on(looks, frame)
@@ -85,7 +85,7 @@ def _target_color(name: str) -> Color:
 class _Picture:
     """Gathers shapes by color, so that thousands of looks take a few calls to draw."""
 
-    def __init__(self, layout: StripLayout, width: int) -> None:
+    def __init__(self, layout: LaneLayout, width: int) -> None:
         self._layout, self._width, self._unit = layout, width, selection.ui_scale()
         # The second is drawn over the first.
         self._fills: dict[Color, list[Point]] = defaultdict(list)

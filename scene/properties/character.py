@@ -1,8 +1,6 @@
 # pyright: reportInvalidTypeForm=false
 """A character's settings."""
 
-from typing import Any
-
 from bpy.props import FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 from bpy.types import Collection, Context, Object, PropertyGroup
 
@@ -16,6 +14,7 @@ from .declare import (
     edited,
     factor,
     number,
+    owner_of,
     pointer,
     record,
     setting,
@@ -38,34 +37,34 @@ FORMAT = 3  # Raise it, and migrate, when a saved value changes its meaning.
 known_seeds: dict[int, int | None] = {}
 
 
-def _seed_set(stored: Any, context: Context) -> None:
+def _seed_set(stored: "CharacterSettings", context: Context) -> None:
     known_seeds.pop(stored.id_data.session_uid, None)
     edited(stored, context)
 
 
-def _head_chosen(stored: Any, _context: Context) -> None:
+def _head_chosen(stored: "CharacterSettings", _context: Context) -> None:
     """The face is kept in the head bone's space, so all of it is found again for a new head."""
-    armature = stored.id_data
-    if 0 < stored.format <= FORMAT and stored.head_bone in armature.data.bones:
+    armature = owner_of(stored)
+    if 0 < stored.format <= FORMAT and stored.head_bone in armature.pose.bones:
         meshes = skin.meshes_of(armature)
         found = detect.find(armature, meshes, stored.head_bone)
         bone_mapping.store_found(armature, found, meshes)
     armature.update_tag()
 
 
-def _eyeball_chosen(stored: Any, context: Context) -> None:
+def _eyeball_chosen(stored: "CharacterSettings", context: Context) -> None:
     bone_mapping.note_eye_sights(stored.id_data)
     edited(stored, context)
 
 
-def _lid_chosen(stored: Any, context: Context) -> None:
+def _lid_chosen(stored: "CharacterSettings", context: Context) -> None:
     if 0 < stored.format <= FORMAT:
         bone_mapping.measure_lids(stored.id_data)
     edited(stored, context)
 
 
-def _loop_switched(stored: Any, context: Context) -> None:
-    for scene in stored.id_data.users_scene if stored.loop else ():
+def _loop_switched(stored: "CharacterSettings", context: Context) -> None:
+    for scene in owner_of(stored).users_scene if stored.loop else ():
         take_range.forget(scene)
     edited(stored, context)
 

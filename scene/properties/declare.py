@@ -2,10 +2,10 @@
 
 import sys
 from math import radians
-from typing import Any
+from typing import Any, cast
 
 from bpy import props
-from bpy.types import Context, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
 from . import library_overrides
 
@@ -40,6 +40,15 @@ def discard(items: Items, index: int) -> None:
         items.remove(index)
     except TypeError:
         items[index].enabled = False
+
+
+def owner_of(group: PropertyGroup) -> Object:
+    """For a group that is stored on an object."""
+    return cast("Object", group.id_data)
+
+
+def active_item(items: Items, index: int) -> Any:
+    return items[index] if 0 <= index < len(items) else None
 
 
 def discard_all(items: Items) -> None:

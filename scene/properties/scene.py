@@ -34,4 +34,4 @@ class SceneSettings(PropertyGroup):
         "Show the face's direction as an arrow to drag. It shows anyway while the rig is in doubt",
     )
     show_salience: switch("Salience", "Show each perceivable's salience and certainty", True)
-    show_strip: switch("Timeline Strip", "Show the looks in the Timeline", True)
+    show_strip: switch("Timeline Lanes", "Show the looks and blinks in the Timeline", True)

@@ -274,8 +274,8 @@ def test_a_mood_is_keyed_from_the_playhead():
 
 
 def test_every_operator_and_field_has_tooltips_and_edits_can_be_undone():
-    changes_nothing = {"refresh", "jump_to_look", "hover_over_strip", "save_preset"}
-    calls_others = {"open_strip_menu", "key_in_strip"}
+    changes_nothing = {"refresh", "jump_to_look", "hover_over_lane", "save_preset"}
+    calls_others = {"open_lane_menu", "key_in_lane"}
     for cls in operators.CLASSES:
         name = cls.bl_idname.removeprefix("attention.")
         declared = getattr(ops, name).get_rna_type()

@@ -11,7 +11,7 @@ from visual_attention import api
 from visual_attention.engine.looks import Source
 from visual_attention.operators.context import cached_results, lane_layout, playhead
 from visual_attention.operators.context.lane_layout import Hit, Part
-from visual_attention.operators.lane_drag import StripDrag
+from visual_attention.operators.lane_drag import LaneDrag
 from visual_attention.scene.properties import note_lists
 
 pytestmark = pytest.mark.two_versions
@@ -50,7 +50,7 @@ def shown(rig):
 
 def grab(rig, frame, part=Part.LOOK):
     hit = Hit(part, frame, playhead.look_on(shown(rig), frame))
-    return StripDrag(scene(), rig, lane_layout.handle_of(hit, shown(rig)))
+    return LaneDrag(scene(), rig, lane_layout.handle_of(hit, shown(rig)))
 
 
 def test_reading_every_field_stores_nothing(rig):
@@ -187,7 +187,7 @@ def test_a_cancelled_drag_restores_every_stored_value(kept):
     api.add_cue(kept, around(0), 90, 100, turn_time=0.5)
     api.add_blink(kept, 30)
     before, pose = stored(kept), poses(kept, range(1, 120, 17))
-    for drag in (grab(kept, 60), StripDrag(scene(), kept, Hit(Part.BLINK, 30))):
+    for drag in (grab(kept, 60), LaneDrag(scene(), kept, Hit(Part.BLINK, 30))):
         for offset in (-40, 15):
             drag.move(offset)
             assert stored(kept) != before

@@ -159,8 +159,8 @@ def test_a_short_timeline_has_a_thin_band_between_the_frame_numbers_and_the_keys
     assert "taller" in seen["thin"]["hint"]
 
 
-def test_the_strip_lies_between_the_keys_and_the_markers(seen):
-    bottom, top = seen["picture"]["strip"]
+def test_the_lanes_lie_between_the_keys_and_the_markers(seen):
+    bottom, top = seen["picture"]["lanes"]
     assert seen["picture"]["marker"] < bottom < top - 20
     assert top < seen["picture"]["key"]
 
@@ -176,7 +176,7 @@ def test_a_click_selects_a_look_and_stores_nothing(seen):
     assert not seen["click"]["changed"]
 
 
-def test_clicks_outside_the_strip_scrub_and_select_keys(seen):
+def test_clicks_outside_the_lanes_scrub_and_select_keys(seen):
     assert seen["outside"] == {"playhead": 100, "key selected": [False, True], "changed": False}
 
 
@@ -192,7 +192,7 @@ def test_clicks_outside_the_strip_scrub_and_select_keys(seen):
         ("menu", [["Right", 1, 70]]),
     ],
 )
-def test_an_edit_in_the_strip_is_one_undo_step(seen, gesture, looks):
+def test_an_edit_in_a_lane_is_one_undo_step(seen, gesture, looks):
     assert [look for look in seen[gesture]["looks"] if look in looks] == looks
     assert seen[gesture]["undone"]
 

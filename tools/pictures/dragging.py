@@ -66,7 +66,7 @@ def stage() -> Iterator[Any]:
     import driving as d
 
     def record(frame: float, pictures: int = 1) -> Iterator[Any]:
-        at = d.in_strip(frame)
+        at = d.in_lane(frame)
         d.window().cursor_warp(round(at.x), round(at.y))  # A simulated event moves no pointer.
         yield from d.event("MOUSEMOVE", "NOTHING", at)
         yield from d.settle()
@@ -76,12 +76,12 @@ def stage() -> Iterator[Any]:
     yield from set_up()
     numbers, frame = count(), MOVES[0][0]
     yield from record(frame, 10)
-    yield from d.event("LEFTMOUSE", "PRESS", d.in_strip(frame))
+    yield from d.event("LEFTMOUSE", "PRESS", d.in_lane(frame))
     for goal, pictures in MOVES:
         for step in range(1, pictures + 1):
             yield from record(frame + (goal - frame) * (1 - cos(pi * step / pictures)) / 2)
         frame = goal
-    yield from d.event("LEFTMOUSE", "RELEASE", d.in_strip(frame))
+    yield from d.event("LEFTMOUSE", "RELEASE", d.in_lane(frame))
     yield from record(frame, 20)
     view, timeline = d.area(), d.area("DOPESHEET_EDITOR")
     top = view.y + view.height - 54  # Below the viewport's two headers.

@@ -5,8 +5,8 @@ from math import degrees
 import bpy
 import driving as d
 import face_drag
+import lane_edits
 import numpy as np
-import strip_edits
 from driving import notes
 from mathutils import Vector
 
@@ -345,7 +345,7 @@ def work():
     yield from face_drag.work()
     for part in (drags, typing, edits, every_panel, bakes, playblast, demo):
         yield from part()
-    yield from strip_edits.work()
+    yield from lane_edits.work()
     yield from switch_off()
 
 

@@ -34,7 +34,7 @@ def stored():
 
 
 def shown():
-    """What the strip has, without making the cache catch up as the api would."""
+    """What the lanes have, without making the cache catch up as the api would."""
     results = d.module("operators.context.cached_results")
     return {
         "looks": [[e.name, e.start, e.end] for e in results.looks(d.scene(), rig())],
@@ -71,12 +71,12 @@ def drag(name, start, end, lane="looks", finish="LEFTMOUSE"):
     def meanwhile():
         notes[name] = {"turned meanwhile": turned(pose)}
 
-    gesture = d.drag(d.in_strip(start, lane), d.in_strip(end, lane), finish, meanwhile)
+    gesture = d.drag(d.in_lane(start, lane), d.in_lane(end, lane), finish, meanwhile)
     yield from edit(name, gesture, undo=finish == "LEFTMOUSE")
 
 
 def set_up():
-    d.window().scene = scene = bpy.data.scenes.new("Strip")
+    d.window().scene = scene = bpy.data.scenes.new("Lanes")
     yield from d.pause()
     scene.frame_end = 200
     api().add_character(d.module("demos.mannequin").add_mannequin("Ann"), seed=1, blink_rate=0.0)
@@ -94,14 +94,14 @@ def free_take():
     """Nothing is stored yet."""
     with d.in_timeline():
         layouts = d.module("operators.context.lane_layout")
-        under_mouse = layouts.hit(bpy.context, 300, d.strip().bottom + 1)
+        under_mouse = layouts.hit(bpy.context, 300, d.lanes().bottom + 1)
         notes["thin"] = {"takes clicks": bool(under_mouse), "hint": layouts.why_thin(bpy.context)}
     bare, drawn = yield from switched(d.scene().attention, "show_strip")
     rows = (bare != drawn).any(axis=(1, 2)).nonzero()[0]
     notes["thin"]["below the top"] = [len(bare) - int(row) for row in (rows.max(), rows.min())]
     yield from d.make_timeline_taller()
     yield from checkpoint()
-    yield from edit("click", d.tap("LEFTMOUSE", d.in_strip(120)), undo=False)
+    yield from edit("click", d.tap("LEFTMOUSE", d.in_lane(120)), undo=False)
     # The look at a ball is drawn out over the playhead, whatever the character chose.
     _, _, end = next(look for look in shown()["looks"] if look[0] != "Daydream")
     d.scene().frame_set(end + 30)
@@ -135,7 +135,7 @@ def drags():
 
 
 def keys():
-    at = d.in_strip(50)
+    at = d.in_lane(50)
 
     def pick(*opening):
         for key in opening:
@@ -146,17 +146,17 @@ def keys():
     yield from edit("delete", d.tap("X", at))
     yield from edit("target", pick("T"))
     yield from edit("menu", pick("RIGHTMOUSE", "P"))
-    yield from edit("blink added", d.tap("LEFTMOUSE", d.in_strip(90, "blinks"), ctrl=True))
-    yield from d.tap("LEFTMOUSE", d.in_strip(40, "blinks"))
-    yield from edit("blink deleted", d.tap("X", d.in_strip(40, "blinks")))
-    yield from d.tap("LEFTMOUSE", d.in_strip(128, "blinks"))
-    yield from edit("nod deleted", d.tap("X", d.in_strip(128, "blinks")))
+    yield from edit("blink added", d.tap("LEFTMOUSE", d.in_lane(90, "blinks"), ctrl=True))
+    yield from d.tap("LEFTMOUSE", d.in_lane(40, "blinks"))
+    yield from edit("blink deleted", d.tap("X", d.in_lane(40, "blinks")))
+    yield from d.tap("LEFTMOUSE", d.in_lane(128, "blinks"))
+    yield from edit("nod deleted", d.tap("X", d.in_lane(128, "blinks")))
 
 
 def outside():
     shown_in, before = d.timeline(), stored()
     top = shown_in.y + shown_in.height
-    yield from d.tap("LEFTMOUSE", (d.in_strip(100).x, top - 10))
+    yield from d.tap("LEFTMOUSE", (d.in_lane(100).x, top - 10))
     (key,) = (
         d.module("compat")
         .curves(rig().animation_data.action, d.module("compat").slot_of(rig().animation_data))[0]
@@ -164,7 +164,7 @@ def outside():
     )
     selected = []
     for frame in (KEY + 20, KEY):
-        yield from d.tap("LEFTMOUSE", (d.in_strip(frame).x, top - 34))
+        yield from d.tap("LEFTMOUSE", (d.in_lane(frame).x, top - 34))
         selected.append(key.select_control_point)
     notes["outside"] = {
         "playhead": d.scene().frame_current,
@@ -194,16 +194,16 @@ def pictures():
     bare, drawn = yield from switched(scene.attention, "show_strip")
     rows = (bare != drawn).any(axis=(1, 2)).nonzero()[0]
     # The rows of the user's key and of the marker are those that differ from an empty frame's.
-    x = {frame: round(d.in_strip(frame).x) - shown_in.x for frame in (12, KEY, 104, 143, 169, 197)}
+    x = {frame: round(d.in_lane(frame).x) - shown_in.x for frame in (12, KEY, 104, 143, 169, 197)}
     is_key = (abs(bare[:, x[KEY]] - bare[:, x[KEY] + 9]) > 40).any(axis=1)
     is_key[: d.module("operators.context.lane_layout").SCROLLBAR] = False
     scene.timeline_markers.clear()
     scene.timeline_markers.new("Hit", frame=-500)
     unmarked, _ = yield from switched(scene.attention, "show_strip")
     is_marker = (bare != unmarked).any(axis=2).sum(axis=1) > 2  # Its line crosses every row.
-    y = d.strip().middle - 3
+    y = d.lanes().middle - 3
     notes["picture"] = {
-        "strip": [int(rows.min()), int(rows.max())],
+        "lanes": [int(rows.min()), int(rows.max())],
         "key": int(is_key.nonzero()[0].min()),
         "marker": int(is_marker.nonzero()[0].max()),
         "colors": {
@@ -217,7 +217,7 @@ def pictures():
             )
         },
     }
-    d.screenshot("strip")
+    d.screenshot("lanes")
 
 
 def panel():
