@@ -123,7 +123,7 @@ class Character:
 
     def probes(self) -> Iterator[Probe]:
         found = (self.sampled_body.place, *self.pose_probes(), self.influence, self.speaking)
-        found += (self.vehicle.place, self.vehicle.pose) if self.vehicle else ()
+        found += (ride.place, ride.pose, *ride.switches) if (ride := self.vehicle) else ()
         found += (self.hands.pose,) if self.hands else ()
         found += tuple(each.value for each in self.closing.closers)
         return (each for each in (*found, *self.parameters.values()) if isinstance(each, Probe))

@@ -132,7 +132,8 @@ class SceneArrays:
             self._rows_done[row] = stop
             yield
         for index, vehicle in enumerate(self._vehicles):
-            matrix = self._matrix(vehicle.place, vehicle.pose, at)[:, :3]
+            aboard = vehicle.frames(self._samples, at)
+            matrix = self._matrix(vehicle.place, vehicle.pose, aboard)[:, :3]
             is_zero = np.abs(geo.determinant(matrix))[:, None, None] < 1e-24
             self._vehicle_frames[at, index] = np.where(is_zero, np.eye(4)[:3], matrix)
         for column in np.flatnonzero(self._columns_done < stop).tolist():
@@ -159,7 +160,7 @@ class SceneArrays:
     def _world(self, sampled_body: SampledBody, at: slice) -> Floats:
         return self._samples.rows(sampled_body.place, at).reshape(-1, 4, 4)
 
-    def _matrix(self, place: Probe, pose: Probe | None, at: slice, bone: int = 0) -> Floats:
+    def _matrix(self, place: Probe, pose: Probe | None, at: slice | Ints, bone: int = 0) -> Floats:
         """In the world: of an object, or of one of the bones that are sampled on it."""
         matrix = self._samples.rows(place, at).reshape(-1, 4, 4)
         if not pose:

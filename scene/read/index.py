@@ -155,7 +155,7 @@ class SceneIndex:
             values = ((uid, each.is_animated() or each.opacity) for uid, each in shaders.items())
             state: list[tuple[Hashable, Opacity | bool]] = [e for e in values if e[1] != OPAQUE]
             for each in self.source_objects(obj) if obj.instance_type != "NONE" else ():
-                if (is_keyed := "hide_render" in self._keyed(each)) or each.hide_render:
+                if (is_keyed := "hide_render" in self.keyed(each)) or each.hide_render:
                     state.append((each.session_uid, is_keyed))
             state += [(_slots(obj), False)] if state else []
             varies = any(value is True for _, value in state)
@@ -205,20 +205,22 @@ class SceneIndex:
                 held.setdefault(holder, []).append(obj)
         return held
 
+    def value(self, obj: Object, path: str) -> PropertyProbe:
+        return PropertyProbe(obj, self.dependency_index.of(obj), obj.session_uid, True, path)
+
     def signal(self, obj: Object, path: str) -> AnimatedValue:
-        if path in self._keyed(obj):
-            return PropertyProbe(obj, self.dependency_index.of(obj), obj.session_uid, True, path)
-        return float(obj.path_resolve(path))
+        """A probe of the property if it is keyed or driven, and otherwise its value."""
+        return self.value(obj, path) if path in self.keyed(obj) else float(obj.path_resolve(path))
 
     def keyed_settings(self, obj: Object, names: Sequence[str]) -> dict[str, AnimatedValue]:
         paths = ((name, f"attention.{name}") for name in names)
-        keyed = self._keyed(obj)
+        keyed = self.keyed(obj)
         return {name: self.signal(obj, path) for name, path in paths if path in keyed}
 
     def switched_off(self, obj: Object) -> SwitchesProbe | float:
         """Whether it is hidden by its switches, by its collections or by its parent."""
         names = ("hide_render",) if visibility.has_no_surface(obj) else visibility.SWITCHES
-        keyed = tuple(name for name in names if name in self._keyed(obj))
+        keyed = tuple(name for name in names if name in self.keyed(obj))
         if (
             obj not in self.in_rendered_collection
             # Only the instances of such a child render.
@@ -283,7 +285,8 @@ class SceneIndex:
             sources=self.source_objects(obj),
         )
 
-    def _keyed(self, obj: Object) -> set[str]:
+    def keyed(self, obj: Object) -> set[str]:
+        """The paths of its properties that have keys or drivers."""
         if obj not in self._paths:
             self._paths[obj] = {curve.data_path for curve in compat.played_curves(obj)}
         return self._paths[obj]

@@ -1,16 +1,21 @@
-"""What a character travels on."""
+"""What a character travels on, and on which frames."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from bpy.types import Object
+import numpy as np
+from bpy.types import ChildOfConstraint, Mesh, Object, PoseBone
 from mathutils import Matrix
 
+from ....engine.arrays import Ints
 from ...properties import settings
 from ...rig.attachments import holders
 from ...rig.links import follows
 from ..index import SceneIndex
-from ..sampling.probes import BonesProbe, TransformProbe
+from ..sampling.probes import BonesProbe, PropertyProbe, TransformProbe
+from ..sampling.samples import SampleCache
+from ..things.survey import held
 
 _EQUIPMENT = {"CAMERA", "LIGHT", "SPEAKER", "LIGHT_PROBE"}
 
@@ -18,67 +23,98 @@ _EQUIPMENT = {"CAMERA", "LIGHT", "SPEAKER", "LIGHT_PROBE"}
 @dataclass(frozen=True)
 class Vehicle:
     place: TransformProbe
-    pose: BonesProbe | None  # Of the bone that carries, as a horse's back does.
+    pose: BonesProbe | None  # The bone that carries the rider, as a horse's back does.
+    switches: tuple[PropertyProbe, ...]  # The character is aboard while all of these are on.
+
+    def frames(self, samples: SampleCache, at: slice) -> slice | Ints:
+        """The frames to read the vehicle on. It counts as parked while the rider is not aboard."""
+        if not self.switches:
+            return at
+        is_aboard = np.all([samples.rows(e, slice(at.stop))[:, 0] >= 0.5 for e in self.switches], 0)
+        is_aboard[0] = True
+        return held(is_aboard)[at]
+
+
+class _Link(NamedTuple):
+    """Something that carries an object."""
+
+    holder: Object
+    bone: str = ""
+    switches: tuple[PropertyProbe, ...] = ()  # Those of a Child Of that is keyed on and off.
 
 
 def vehicle_of(armature: Object, scene_index: SceneIndex) -> Vehicle | None:
-    """None if it is still, since that is the same as the world."""
-    if not settings.character(armature).use_riding:
+    """None if the vehicle stands still, since riding it is then the same as standing."""
+    link = _carrier(armature, scene_index) if settings.character(armature).use_riding else None
+    if not link or not (place := scene_index.place(link.holder)).varies:
         return None
-    obj, bone = carrier_of(armature, scene_index)
-    if not obj or not (place := scene_index.place(obj)).varies:
-        return None
-    pose = BonesProbe(obj, place.dependencies, place.uid, True, (bone,)) if bone else None
-    return Vehicle(place, pose)
+    pose = BonesProbe(link.holder, place.dependencies, place.uid, True, (link.bone,))
+    return Vehicle(place, pose if link.bone else None, link.switches)
 
 
-def carrier_of(armature: Any, scene_index: SceneIndex) -> tuple[Object | None, str]:
+def carrier_of(armature: Object, scene_index: SceneIndex) -> tuple[Object | None, str]:
     """The vehicle, moving or not, and its bone."""
-    stored = settings.character(armature)
-    if stored.rides:
-        return (None, "") if follows(stored.rides, armature) else (stored.rides, "")
-    head = armature.pose.bones.get(stored.head_bone)
-    # Animators attach a rig's root bone as often as they do its object.
-    on_bones = (
-        (each.target, each.subtarget)
-        for bone in (head.parent_recursive if head else ())
-        for each in bone.constraints
-        if each.type == "CHILD_OF" and each.enabled and each.target not in (None, armature)
-    )
-    return _first([*on_bones, *holders(armature)], armature, scene_index, (armature,))
+    link = _carrier(armature, scene_index)
+    return (link.holder, link.bone) if link else (None, "")
 
 
-def _first(
-    options: list[tuple[Any, str]], armature: Object, scene_index: SceneIndex, seen: tuple
-) -> tuple[Object | None, str]:
-    """An empty that moves nothing but characters is how they walk, and is no vehicle."""
-    for holder, bone in options:
-        if holder in seen or follows(holder, armature):
-            continue
-        if holder.pose and bone in holder.pose.bones:
-            return holder, bone
-        if _has_body(holder, scene_index):
-            return holder, ""
-        return _first(holders(holder), armature, scene_index, (*seen, holder))
-    return None, ""
-
-
-def matrix_of(obj: Any, bone: str) -> Matrix:
-    """On the current frame."""
+def matrix_of(obj: Object, bone: str) -> Matrix:
+    """The world matrix of an object, or of its bone, on the current frame."""
     return obj.matrix_world @ obj.pose.bones[bone].matrix if bone else obj.matrix_world
 
 
+def _carrier(armature: Object, scene_index: SceneIndex) -> _Link | None:
+    stored = settings.character(armature)
+    if stored.rides:
+        return None if follows(stored.rides, armature) else _Link(stored.rides)
+
+    def search(obj: Object, bones: Sequence[PoseBone], seen: tuple[Object, ...]) -> _Link | None:
+        links = _links(obj, bones, scene_index)
+        links = [e for e in links if e.holder not in seen and not follows(e.holder, armature)]
+        ruling = [each for each in links if not each.switches][:1]
+        for link in (*ruling, *(each for each in links if each.switches)):
+            holder = link.holder
+            if holder.pose and link.bone in holder.pose.bones:
+                return link
+            if _has_body(holder, scene_index):
+                return link._replace(bone="")
+            # An empty that moves nothing but characters is how they walk, and is no vehicle.
+            if onward := search(holder, (), (*seen, holder)):
+                return onward._replace(switches=link.switches + onward.switches)
+        return None
+
+    # Animators attach a rig's root bone as often as they do its object.
+    head = armature.pose.bones.get(stored.head_bone)
+    return search(armature, head.parent_recursive if head else (), (armature,))
+
+
+def _links(obj: Object, bones: Sequence[PoseBone], scene_index: SceneIndex) -> Iterator[_Link]:
+    """What carries these bones or their object. Of those that last, the ruling one is first."""
+    for owner in (*bones, obj):
+        for each in owner.constraints:
+            if not (isinstance(each, ChildOfConstraint) and each.target):
+                continue
+            paths = [each.path_from_id(name) for name in ("influence", "enabled", "mute")]
+            if not scene_index.keyed(obj).isdisjoint(paths):
+                switches = tuple(scene_index.value(obj, path) for path in paths[:2])
+                yield _Link(each.target, each.subtarget, switches)
+            elif owner != obj and each.enabled and each.influence > 0:
+                yield _Link(each.target, each.subtarget)
+    yield from (_Link(*each) for each in holders(obj))
+
+
 def _has_body(holder: Object, scene_index: SceneIndex) -> bool:
+    """Whether it is, or carries, anything that can be seen and is not a person."""
+
     def is_thing(obj: Object) -> bool:
         is_person = obj.type == "ARMATURE" or obj in scene_index.armature_of_mesh
         is_seen = obj.type not in {"EMPTY", "CURVE", *_EQUIPMENT} or obj.instance_collection
         return bool(is_seen or settings.is_tagged(obj)) and not is_person
 
-    carried = (each for each in scene_index.held_by(holder) if not _is_for_a_rig(each))
+    carried = (each for each in scene_index.held_by(holder) if not _is_control_shape(each))
     return is_thing(holder) or any(map(is_thing, carried))
 
 
-def _is_for_a_rig(obj: Object) -> bool:
+def _is_control_shape(obj: Object) -> bool:
     """Rigs keep the shapes of their controls in hidden meshes with no faces."""
-    data: Any = obj.data
-    return obj.type == "MESH" and not data.polygons and not settings.is_tagged(obj)
+    return isinstance(obj.data, Mesh) and not obj.data.polygons and not settings.is_tagged(obj)

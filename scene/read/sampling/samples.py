@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ....engine.arrays import Floats
+from ....engine.arrays import Floats, Ints
 from ..materials.textures import ImageCache
 from .probes import AnimatedValue, Probe, PropertyProbe, TransformProbe
 from .temp_scene import SamplingSetup, temp_scene
@@ -48,7 +48,7 @@ class SampleCache:
         )
         self.valid_frames = min(counts, default=self._frames)
 
-    def rows(self, probe: Probe, frames: slice) -> Floats:
+    def rows(self, probe: Probe, frames: slice | Ints) -> Floats:
         """(F, n), or (1, n) for what is still."""
         rows = self._samples[probe].rows
         assert rows is not None

@@ -75,6 +75,46 @@ def test_a_passenger_looks_as_she_does_when_parked(how):
     assert story(armature) != told
 
 
+def switched(constraint, name, **values):
+    key(constraint, name, **values)
+    interpolate(constraint.id_data, "CONSTANT")
+
+
+@pytest.mark.parametrize("name", ["influence", "enabled"])
+def test_a_passenger_who_is_keyed_aboard_looks_as_she_does_when_parked(name):
+    armature, car = cabin("constraint")
+    switched(armature.constraints[0], name, f1=False, f40=True)
+    told, parked = story(armature), in_car(armature, car)
+    key(car, "location", f40=(0, 0, -0.1), f241=(0, -200, -0.1))
+    key(car, "rotation_euler", f40=(0, 0, 0), f241=(0, 0, 2))
+    assert story(armature) == told
+    assert changed_frames(parked, in_car(armature, car)) == []
+
+
+@pytest.mark.parametrize("on_bone", [False, True])
+def test_a_vehicle_that_has_been_left_behind_carries_nobody(on_bone):
+    armature, car = shot(120), box((0, 0, -0.1), (2, 4, 0.2), "Car")
+    ride = (armature.pose.bones["hips"] if on_bone else armature).constraints.new("CHILD_OF")
+    ride.target = car
+    switched(ride, "influence", f1=1, f20=0)
+    before = face_poses(armature)
+    key(car, "location", f20=(0, 0, -0.1), f120=(0, 50, -0.1))
+    assert changed_frames(before, face_poses(armature)) == []
+
+
+def test_boarding_a_vehicle_that_has_driven_up_does_not_jolt_the_gaze():
+    armature, car = skeleton(end=120), box((0, 0, -0.1), (2, 4, 0.2), "Car")
+    api.add_perceivable(ball(around(25), "Sign"), never_tires=True)
+    (ride := armature.constraints.new("CHILD_OF")).target = car
+    bpy.context.view_layer.update()
+    switched(ride, "influence", f1=0, f60=1)
+    told, before = story(armature), face_poses(armature)
+    key(car, "location", f1=(9, 30, -0.1), f50=(0, 0, -0.1))
+    key(car, "rotation_euler", f1=(0, 0, 2), f50=(0, 0, 0))
+    assert story(armature) == told
+    assert changed_frames(before, face_poses(armature)) == []
+
+
 def test_rides_names_a_vehicle_that_nothing_is_attached_to():
     armature, car = skeleton(end=200), empty((0, 0, 0))
     api.add_perceivable(luggage := ball(around(-50, 1.2), "Luggage"))
