@@ -94,7 +94,7 @@ class EditFilter:
                 self.forget(uid)
         sampled: set[ID] = {e for obj in {p.obj for p in probes} for e in graph.upstream(obj)}
         for each in sampled:
-            for action in actions_of(each):  # pyright: ignore[reportArgumentType]
+            for action in actions_of(each):
                 self._players.setdefault(action, set()).add(each.session_uid)
         for character in (e for e in description.characters if not settings.is_baked(e.obj)):
             family = (character.obj, *index.descendants(character.obj))

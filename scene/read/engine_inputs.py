@@ -14,7 +14,7 @@ from ...engine.settings import CharacterParameters
 from .body.posed_skeleton import posed_skeleton
 from .characters import Character, SampledBody
 from .description import SceneDescription
-from .sampling.pieces import corners
+from .sampling.pieces import box_matrices, corners
 from .sampling.probes import AnimatedValue, Probe
 from .sampling.samples import SampleCache
 from .things import target_frames
@@ -242,18 +242,12 @@ class SceneArrays:
         boxes = []
         for place, bounds in target.parts:
             matrix = self._samples.rows(place, at).reshape(-1, 4, 4)
-            low, high = (
-                target_frames.bounds(bounds, self._samples, at).reshape(-1, 2, 3).swapaxes(0, 1)
-            )
-            sides = matrix[:, :3, :3] * ((high - low) / 2)[:, None]
-            centre = geo.transform(matrix, (high + low) / 2)
-            boxes.append(np.concatenate([sides, centre[..., None]], axis=-1))
+            local = target_frames.bounds(bounds, self._samples, at).reshape(-1, 2, 3)
+            boxes.append(matrix[:, :3] @ box_matrices(local))
         if len(boxes) == 1:
             return boxes[0]
         low, high = corners(np.array(np.broadcast_arrays(*boxes)))
-        low, high = low.min(axis=0), high.max(axis=0)
-        sides = np.eye(3) * ((high - low) / 2)[:, None]
-        return np.concatenate([sides, ((high + low) / 2)[..., None]], axis=-1)
+        return box_matrices(np.stack([low.min(axis=0), high.max(axis=0)], axis=1))[:, :3]
 
     def influence(self, row: int, at: slice) -> Floats:
         return (

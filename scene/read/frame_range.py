@@ -13,7 +13,7 @@ class FrameRange:
     start: int
     end: int
     fps: float
-    stretch: float  # Frames of an action to one frame of the scene.
+    stretch: float  # Time Stretching: how many frames of an action play in one of the scene.
 
     @classmethod
     def of(cls, scene: Scene) -> Self:
@@ -22,7 +22,7 @@ class FrameRange:
 
     @classmethod
     def shown(cls, scene: Scene) -> Self:
-        """Those of them that are in the scene's range as it is now."""
+        """The scene's range as it is now, which may be narrower than the take's."""
         return cls._around(scene, scene.frame_start, scene.frame_end)
 
     @classmethod

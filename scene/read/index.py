@@ -1,10 +1,10 @@
-"""One pass over a scene: who is a character, what is tagged, what renders."""
+"""Facts about a scene's objects, each worked out once, and the probes that sample them."""
 
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import cache, cached_property
+from typing import NamedTuple
 
 from bpy.types import Collection, LayerCollection, Material, Object, Scene
 
@@ -12,6 +12,7 @@ from ... import compat
 from ..properties import settings
 from ..rig import skin
 from ..rig.attachments import holders
+from .graphs import reachable
 from .materials import color
 from .materials.shader_opacity import OPAQUE, Opacity, ShaderOpacity
 from .sampling import modifiers
@@ -54,11 +55,11 @@ class SceneIndex:
 
     def __post_init__(self) -> None:
         self._opacities: dict[Object, OpacityState] = {}
-        self._paths: dict[Object, set[str]] = {}
+        self.keyed = cache(_keyed_paths)
         self._bakes = {obj: state for obj in self.objects if (state := modifiers.bakes(obj))}
 
     def rebaked(self) -> set[int]:
-        """Those whose simulation has since been baked or freed, which Blender does not announce."""
+        """The session_uid of objects whose simulation was baked or freed. Blender reports none."""
         found = set()
         for obj, state in self._bakes.items():
             with suppress(ReferenceError):  # It has been deleted.
@@ -123,12 +124,12 @@ class SceneIndex:
 
     @cached_property
     def instancers(self) -> dict[Object, None]:
-        """An ordered set of those that may be."""
+        """An ordered set of the objects that may have instances."""
         return dict.fromkeys(filter(modifiers.may_instance, self.objects))
 
     @property
     def unwatched_instancers(self) -> set[int]:
-        """The session_uid of those that the viewport's graph lacks, or lacks a source of."""
+        """Instancers that are hidden, or whose source is. Blender reports no edits to those."""
 
         def is_missed(obj: Object) -> bool:
             sources = self.dependency_index.sources(obj) if obj.instance_type != "NONE" else ()
@@ -142,7 +143,7 @@ class SceneIndex:
         return tuple(e for e in self.dependency_index.sources(obj) if isinstance(e, Object))
 
     def materials(self, obj: Object) -> list[Material]:
-        """Its own, and those of what it instances."""
+        """The materials of the object and of what it instances."""
         owners = (obj, *self.source_objects(obj))
         found = [slot.material for each in owners for slot in each.material_slots]
         found += [e for e in self.dependency_index.sources(obj) if isinstance(e, Material)]
@@ -151,7 +152,7 @@ class SceneIndex:
     def opacity(self, obj: Object) -> OpacityState:
         if obj not in self._opacities:
             shaders = {each.session_uid: ShaderOpacity(obj, each) for each in self.materials(obj)}
-            # In place of a value that is keyed, and so depends on the frame, stands True.
+            # A keyed opacity depends on the current frame, so True is stored in its place.
             values = ((uid, each.is_animated() or each.opacity) for uid, each in shaders.items())
             state: list[tuple[Hashable, Opacity | bool]] = [e for e in values if e[1] != OPAQUE]
             for each in self.source_objects(obj) if obj.instance_type != "NONE" else ():
@@ -163,7 +164,7 @@ class SceneIndex:
             self._opacities[obj] = OpacityState(tuple(state), varies, masked)
         return self._opacities[obj]
 
-    def color(self, obj: Any) -> ColorProbe:
+    def color(self, obj: Object) -> ColorProbe:
         varies = color.color_is_animated(obj)
         paint = (*_slots(obj), *(() if varies else obj.color))
         dependencies = self.appearance(obj) if varies else self.dependency_index.of(obj)
@@ -188,14 +189,13 @@ class SceneIndex:
             children.setdefault(obj.parent, []).append(obj)
         return children
 
-    def held_by(self, holder: Object) -> Iterator[Object]:
-        """By parents or constraints, at any remove, but not through an armature."""
-        found, seen = list(self._held.get(holder, ())), {holder}
-        for obj in found:
-            if obj not in seen:
-                seen.add(obj)
-                found += () if obj.type == "ARMATURE" else self._held.get(obj, ())
-                yield obj
+    def held_by(self, holder: Object) -> list[Object]:
+        """What it carries by parenting or constraints, to any depth but not past an armature."""
+
+        def held(obj: Object) -> list[Object]:
+            return self._held.get(obj, []) if obj == holder or obj.type != "ARMATURE" else []
+
+        return reachable([holder], held)[1:]
 
     @cached_property
     def _held(self) -> dict[Object, list[Object]]:
@@ -232,7 +232,7 @@ class SceneIndex:
             return 0.0
         return SwitchesProbe(obj, self.dependency_index.of(obj), obj.session_uid, True, "", keyed)
 
-    def hidden(self, obj: Any, with_instances: bool, follow: bool) -> AnimatedValue:
+    def hidden(self, obj: Object, with_instances: bool, follow: bool) -> AnimatedValue:
         """Whether nothing of it is seen. Without `follow`, its geometry is taken to stay."""
         if (off := self.switched_off(obj)) == 1.0:
             return off
@@ -261,21 +261,17 @@ class SceneIndex:
     def blocking(
         self, obj: Object, off: AnimatedValue, thins: bool, followed: BoundsProbe | None
     ) -> AnimatedValue:
-        """`off`, or a probe that also reads what of the object blocks, if that is not all of it.
+        """Whether it is switched off, as `off` says, and which of its faces block if not all do.
 
-        With `thins`, its faces come and go. `followed` has its bounds if its shape is followed.
+        With `thins`, its faces come and go. `followed` has its bounds if it is read as it deforms.
         """
         paint, varies, masked = self.opacity(obj)
         if not (paint or masked or thins or followed):
             return off
         keyed = off.keyed if isinstance(off, SwitchesProbe) else ()
+        varies = bool(varies or thins or followed or keyed)
         return BlockingProbe(
-            *(
-                obj,
-                self.appearance(obj),
-                obj.session_uid,
-                bool(varies or thins or followed or keyed),
-            ),
+            *(obj, self.appearance(obj), obj.session_uid, varies),
             path="",
             keyed=keyed,
             paint=(paint, masked, modifiers.rendered(obj)),
@@ -285,11 +281,10 @@ class SceneIndex:
             sources=self.source_objects(obj),
         )
 
-    def keyed(self, obj: Object) -> set[str]:
-        """The paths of its properties that have keys or drivers."""
-        if obj not in self._paths:
-            self._paths[obj] = {curve.data_path for curve in compat.played_curves(obj)}
-        return self._paths[obj]
+
+def _keyed_paths(obj: Object) -> set[str]:
+    """The paths of its properties that have keys or drivers."""
+    return {curve.data_path for curve in compat.played_curves(obj)}
 
 
 def _slots(obj: Object) -> tuple[int | None, ...]:
@@ -297,6 +292,7 @@ def _slots(obj: Object) -> tuple[int | None, ...]:
 
 
 def _contents(layer: LayerCollection, in_render: bool) -> Iterator[Object]:
+    """The objects that are enabled in the render, or else in the viewport."""
     if not (layer.collection.hide_render if in_render else layer.collection.hide_viewport):
         if not (layer.exclude or (in_render and (layer.holdout or layer.indirect_only))):
             yield from layer.collection.objects

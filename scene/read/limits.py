@@ -13,15 +13,11 @@ MOST_RETAKES = 100  # Of one character. Each runs its attention once more.
 
 def check_size(frames: int, characters: int, targets: int) -> None:
     shorter = "Shorten the frame range, and fit the take to it"
+    samples = (characters + targets) * frames
     for amount, most, what, remedy in (
         (frames, MOST_FRAMES, "frames", shorter),
         (characters * targets, MOST_PAIRS, "characters × perceivables", "Tag fewer objects"),
-        (
-            (characters + targets) * frames,
-            MOST_SAMPLES,
-            "(characters + perceivables) × frames",
-            shorter,
-        ),
+        (samples, MOST_SAMPLES, "(characters + perceivables) × frames", shorter),
         (characters * targets * frames, MOST_WORK, "characters × perceivables × frames", shorter),
     ):
         if amount > most:

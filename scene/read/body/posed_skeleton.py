@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
 
 import numpy as np
 
@@ -67,8 +66,8 @@ def _posed_lids(character: Character, bone: Callable[[str], Bone]) -> Iterator[P
     roles = {each.joint: role for role, each in character.joints.items()}
     head = bone(body.head).matrix
 
-    def place(mark: Mark) -> Any:
-        return sum(w * geo.transform(bone(name).matrix, np.array(at)) for name, w, at in mark)
+    def place(mark: Mark) -> Floats:
+        return np.sum([w * geo.transform(bone(e).matrix, np.array(at)) for e, w, at in mark], 0)
 
     for lid in body.lids:
         controls = tuple(

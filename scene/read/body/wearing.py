@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from bpy.types import Object
 
@@ -13,7 +12,7 @@ from ...rig.model import Anatomy
 
 
 def on_characters(thing: Object, seen: tuple[Object, ...] = ()) -> Iterator[Attachment]:
-    """Through any rig between, such as that of a pair of glasses."""
+    """How it is attached to characters, also through a rig of its own, as glasses may have."""
     if settings.is_character(thing):
         return  # A rider is not a part of the horse.
     for each in attachments(thing):
@@ -26,8 +25,9 @@ def on_characters(thing: Object, seen: tuple[Object, ...] = ()) -> Iterator[Atta
 
 def is_worn(attachment: Attachment, body: Anatomy) -> bool:
     """Skinned, or fixed to the head or trunk; not held in a hand, nor only for a while."""
-    armature: Any = attachment.armature
+    armature = attachment.armature
     if attachment.is_skinned or not attachment.is_lasting:
         return attachment.is_lasting
-    bone = armature.data.bones.get(attachment.bone)
-    return bool(bone) and (is_on_head(armature, body, bone) or is_on_trunk(armature, body, bone))
+    if not (posed := armature.pose.bones.get(attachment.bone)):
+        return False
+    return is_on_head(armature, body, posed.bone) or is_on_trunk(armature, body, posed.bone)

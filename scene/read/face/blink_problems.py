@@ -1,18 +1,20 @@
 """Why a character that has a face does not blink."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+
+from bpy.types import Object
 
 from ....errors import Problem
 from ...properties import settings
 from ...rig import controls
 from ..characters import Character
+from .shape_keys import keys_of
 
 
 def blink_problems(
-    character: Character, meshes: Sequence[Any], has_told: bool
+    character: Character, meshes: Sequence[Object], has_told: bool
 ) -> Iterator[Problem]:
-    """`has_told` is for one that already has a problem with its shape keys."""
+    """With `has_told`, a problem with its shape keys has already given the reason."""
     name, lids, values = character.obj.name, character.sampled_body.body.lids, character.parameters
     if not (values["blink_rate"] or values["droop"] or settings.character(character.obj).blinks):
         return
@@ -35,7 +37,7 @@ def blink_problems(
             name,
         )
     if any(lid.drives_keys for lid in lids):
-        keyed += [e for e in meshes if e.data.shape_keys and e.data.shape_keys.animation_data]
+        keyed += [e for e in meshes if (keys := keys_of(e)) and keys.animation_data]
     for mesh in (each for each in keyed if each.show_only_shape_key):
         yield Problem(
             f"'{mesh.name}' shows only one shape key, so it cannot blink. "

@@ -1,24 +1,27 @@
-"""What else shuts a character's eyes, so that a blink goes through no more than is left."""
+"""How far the animator's own shape keys shut the eyes, so that a blink only closes what is left."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import cast
 
 import numpy as np
+from bpy.types import Key, Mesh, Object
 from mathutils import Vector
 
 from .... import compat
+from ....engine.arrays import Floats
 from ...rig import names
 from ...rig.key_drivers import OWN_EXPRESSION, keys_read, users_driver
 from ...rig.key_edges import KeyEdges, KeyedMesh
 from ...rig.lid_model import Lid
 from ...rig.model import Anatomy
 from ..index import SceneIndex
+from ..materials.textures import read_all
 from ..sampling.probes import AnimatedValue, PropertyProbe
-from .shape_keys import ShapeKey, block_of
+from .shape_keys import ShapeKey, block_of, keys_of
 
 _SIDES = {1: (0,), -1: (1,), 0: (0, 1)}
-SLIGHT = 0.02  # In gaps.
+SLIGHT = 0.02  # A key that closes less than this share of the open eye is ignored.
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,7 @@ class Closer:
 
     side: int
     value: AnimatedValue
-    closing: float  # In gaps, at a value of 1.
+    closing: float  # The share of the open eye that it closes at a value of 1.
 
 
 @dataclass(frozen=True)
@@ -37,12 +40,12 @@ class Closing:
 
 
 def measure(
-    armature: Any, body: Anatomy, keys: tuple[ShapeKey, ...], scene_index: SceneIndex
+    armature: Object, body: Anatomy, keys: tuple[ShapeKey, ...], scene_index: SceneIndex
 ) -> tuple[Closing, tuple[ShapeKey, ...]]:
-    """Also returns the keys, each with its eyes and its amount. Shapes are read only if needed."""
+    """The closing, and `keys` with their sides and amounts. Meshes are read only if needed."""
     blinks = [key for key in keys if key.motion == "BLINK"]
-    every: Any = scene_index.meshes_of_armature.get(armature, ()) if blinks or body.lids else ()
-    meshes = [each for each in every if each.data.shape_keys and each.data.shape_keys.use_relative]
+    every = scene_index.meshes_of_armature.get(armature, ()) if blinks or body.lids else ()
+    meshes = [each for each in every if (shapes := keys_of(each)) and shapes.use_relative]
     active = {mesh: dict(_active(mesh, keys, scene_index)) for mesh in meshes}
     # Two keys for one eye of a mesh may be its upper and its lower lid.
     has_pairs = len(blinks) > len({(key.uid, names.side(key.name)) for key in blinks})
@@ -51,18 +54,20 @@ def measure(
     if not (has_pairs or any(active.values()) or (blinks and is_boned) or is_unsided) or not meshes:
         return Closing(), tuple(replace(key, sides=_SIDES[names.side(key.name)]) for key in keys)
 
-    head = armature.data.bones[body.head].matrix_local
+    head = armature.pose.bones[body.head].bone.matrix_local
     forward, up = (np.array(head.to_3x3() @ Vector(each)) for each in (body.forward, body.up))
     origin = np.array(head @ Vector(body.eye_point))
     face = np.array([np.cross(up, forward), forward, up])
-    # The face itself before its lashes and brows.
-    meshes.sort(key=lambda e: (-len(e.data.shape_keys.key_blocks), -len(e.data.vertices)))
+    # Try the face itself before its lashes and brows, which have fewer keys and vertices.
+    meshes.sort(key=lambda e: (-len(keys_of(e).key_blocks), -len(cast(Mesh, e.data).vertices)))
     keyed = {mesh: KeyedMesh(armature, mesh, origin, face) for mesh in meshes}
     own = {mesh: [key.name for key in blinks if key.mesh == mesh] for mesh in meshes}
     closers, shares, amounts = [], [1.0, 1.0], [1.0, 1.0]
     for side in (0, 1):
         lid = next((each for each in body.lids if each.side == side), None)
-        places = [face @ (each - origin) for each in _places(armature, lid)] if lid else []
+        places: list[Floats] = (
+            [face @ (each - origin) for each in _places(armature, lid)] if lid else []
+        )
         by_keys = ((mesh, keyed[mesh].edges(own[mesh], side)) for mesh in meshes if own[mesh])
         at_lid = ((mesh, keyed[mesh].edges_at(*places)) for mesh in meshes if places)
         is_boned = lid and lid.controls
@@ -87,22 +92,22 @@ def measure(
 
 
 def _left_by(mesh: KeyedMesh, keys: Sequence[str], edges: KeyEdges) -> float:
+    """The share of the eye that these keys leave for the lid bones to close."""
     left = 1 - sum(mesh.closing(key, edges) for key in keys)
     return min(left, 1.0) if left > 0.25 else 0.0
 
 
-def _places(armature: Any, lid: Lid) -> Iterator[Any]:
+def _places(armature: Object, lid: Lid) -> Iterator[Floats]:
     for (bone, _, point), *_ in (lid.upper, lid.lower):
-        yield np.array(armature.data.bones[bone].matrix_local @ Vector(point))
+        yield np.array(armature.pose.bones[bone].bone.matrix_local @ Vector(point))
 
 
 def _active(
-    mesh: Any, ours: Sequence[ShapeKey], scene_index: SceneIndex
+    mesh: Object, ours: Sequence[ShapeKey], scene_index: SceneIndex
 ) -> Iterator[tuple[str, AnimatedValue]]:
     """The other shape keys that are not at 0 throughout, with their values."""
-    keys = mesh.data.shape_keys
-    values = np.empty(len(keys.key_blocks), np.float32)
-    keys.key_blocks.foreach_get("value", values)
+    keys = cast(Key, keys_of(mesh))
+    values = read_all(keys.key_blocks, "value", 1)[:, 0]
     held = {keys.key_blocks[at].name: float(values[at]) for at in np.flatnonzero(values).tolist()}
     keyed, stale = set(), set()
     for curve in compat.played_curves(keys):

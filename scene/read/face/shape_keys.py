@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
+import bpy
 from bpy.types import FCurve, Key, Object
 
 from .... import compat
@@ -22,14 +22,14 @@ FULL_LOOK = math.radians(30)  # The turn of the eyes that a look key stands for,
 @dataclass(frozen=True)
 class ShapeKey:
     mesh: Object = field(compare=False)
-    uid: int
+    uid: int  # The session_uid of the mesh's data.
     name: str
     motion: str
     sides: tuple[int, ...] = (0, 1)  # The eyes that a blink key shuts: 0 for the left.
     amount: float = 1.0  # The value at which the lids meet, or the most that a look key takes.
     eye: str = ""  # The bone that a look key turns through a driver.
     angle: float = FULL_LOOK  # How far, at a value of 1.
-    offset: float = 0.0  # Of that eye, to the left, in trunk space.
+    offset: float = 0.0  # How far left of the middle that eye is, in trunk space.
 
     @property
     def is_look(self) -> bool:
@@ -41,30 +41,34 @@ def expression(resting: float) -> str:
 
 
 def resting_value(driver: FCurve) -> float | None:
-    """None for a driver of the user's."""
+    """The value that the key had before our driver, or None for a driver of the user's."""
     match = OWN_EXPRESSION.fullmatch(driver.driver.expression)
     return float(match[1]) if match else None
 
 
-def block_of(key: ShapeKey) -> Any:
-    mesh: Any = key.mesh.data
-    return mesh.shape_keys.key_blocks[key.name]
+def keys_of(obj: Object) -> Key | None:
+    return getattr(obj.data, "shape_keys", None)
 
 
-def is_local(mesh: Any) -> bool:
+def block_of(key: ShapeKey) -> bpy.types.ShapeKey:
+    return keys_of(key.mesh).key_blocks[key.name]
+
+
+def is_local(mesh: Object) -> bool:
     """An override of a mesh does not save drivers that are added to its shape keys."""
     return not (mesh.data.library or mesh.data.override_library)
 
 
-def local_keys(meshes: Iterable[Any]) -> list[Key]:
-    """The shape keys of those that have any and are local, once each."""
-    found = (mesh.data.shape_keys for mesh in meshes if is_local(mesh))
+def local_keys(meshes: Iterable[Object]) -> list[Key]:
+    """The shape keys of the local meshes, once each."""
+    found = (keys_of(mesh) for mesh in meshes if is_local(mesh))
     return list(dict.fromkeys(filter(None, found)))
 
 
 def usable(
     armature: Object, meshes: Sequence[Object], problems: list[Problem]
 ) -> tuple[ShapeKey, ...]:
+    """The keys that blink or look. Each that cannot be moved adds to `problems`."""
     stored, listed = settings.character(armature), {}
     for row in stored.shape_keys:
         # A copy of the armature still points at the original's mesh: find the key on its own.
@@ -72,12 +76,9 @@ def usable(
         mesh = next((each for each in options if _has_key(each, row.key)), None)
         if mesh is None:
             if row.key and meshes:
-                message = (
-                    f"'{armature.name}' has no shape key '{row.key}'. Choose it again under Rig."
-                )
-                problems.append(
-                    Problem(message, armature.name, "attention.find_bones", "Find Again")
-                )
+                name = armature.name
+                message = f"'{name}' has no shape key '{row.key}'. Choose it again under Rig."
+                problems.append(Problem(message, name, "attention.find_bones", "Find Again"))
             continue
         listed[mesh, row.key] = row.motion
     face = MeasuredFace.loads(stored.measured_face)
@@ -87,9 +88,9 @@ def usable(
         key = ShapeKey(mesh, mesh.data.session_uid, name, motion)
         if driver := users_driver(mesh, name):
             sources = {(block.id_data, block.name) for _, block in keys_read(driver)}
-            follows = any((each.data.shape_keys, own) in sources for each, own in listed | others)
+            follows = any((keys_of(each), own) in sources for each, own in listed | others)
             if follows or (mesh, name) in others:
-                continue  # The rig has it move with the rest.
+                continue  # Its driver already moves it with the others.
         if problem := obstacle(armature, key):
             problems.append(problem)
         else:
@@ -98,13 +99,13 @@ def usable(
 
 
 def _on_other_meshes(
-    listed: dict[tuple[Any, str], str], meshes: Sequence[Any], face: MeasuredFace
-) -> dict[tuple[Any, str], str]:
-    """Lashes and brows move with the face, whenever they were added or given their keys."""
+    listed: dict[tuple[Object, str], str], meshes: Sequence[Object], face: MeasuredFace
+) -> dict[tuple[Object, str], str]:
+    """The matching keys on lashes, brows and so on, which may be newer than the `listed` ones."""
     motions, found = {name: motion for (_, name), motion in listed.items()}, {}
     blinks = "BLINK" in motions.values() or face.awaits_keys
     for mesh in meshes if motions or blinks else ():
-        if not (keys := mesh.data.shape_keys):
+        if not (keys := keys_of(mesh)):
             continue
         own = {motion for (owner, _), motion in listed.items() if owner == mesh}
         same = {n: m for n, m in motions.items() if n in keys.key_blocks and m not in own}
@@ -131,8 +132,8 @@ def eye_reach(keys: Sequence[ShapeKey]) -> float:
     return min(float(e.angle * e.amount / EYE_RANGE[spans[e.motion]]) for e in keys if e.eye)
 
 
-def _has_key(mesh: Any, name: str) -> bool:
-    return bool((keys := getattr(mesh.data, "shape_keys", None)) and name in keys.key_blocks)
+def _has_key(mesh: Object, name: str) -> bool:
+    return bool((keys := keys_of(mesh)) and name in keys.key_blocks)
 
 
 def obstacle(armature: Object, key: ShapeKey) -> Problem | None:

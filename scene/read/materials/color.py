@@ -1,10 +1,10 @@
 """How vivid an object looks: the color term of salience."""
 
-from contextlib import ExitStack
-
 from bpy.types import ID, Light, Object
 
 from .... import compat
+from ..graphs import reachable
+from ..sight import surfaces
 from .shader_color import ShaderColor, term_of
 from .textures import ImageCache
 
@@ -18,8 +18,8 @@ def color_term(
     """
     if isinstance(obj.data, Light):
         return term_of(obj.data.color[:]), ()
-    with ExitStack() as cleanup:
-        paint = ShaderColor(obj, images if textures else None, cleanup)
+    with surfaces.as_mesh(obj) as mesh:
+        paint = ShaderColor(obj, mesh, images if textures else None)
         return paint.term(), tuple(paint.unreadable)
 
 
@@ -35,8 +35,8 @@ def paint_of(obj: Object) -> list[ID]:
     found: list[ID] = [slot.material for slot in obj.material_slots if slot.material]
     if isinstance(obj.data, Light):
         found.append(obj.data)
-    for owner in found:  # The list grows as node trees are found.
-        users = getattr(owner, "nodes", [owner])
-        trees = {getattr(user, "node_tree", None) for user in users}
-        found += [tree for tree in trees if tree and tree not in found]
-    return found
+
+    def trees(owner: ID) -> list[ID | None]:
+        return [getattr(each, "node_tree", None) for each in getattr(owner, "nodes", [owner])]
+
+    return reachable(found, trees)

@@ -1,16 +1,14 @@
 """The color that shader nodes give a surface."""
 
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import cached_property
+from functools import cache, cached_property
 from typing import TypeVar, cast
 
 import bpy
 import numpy as np
-from bpy.types import Material, Node, NodeSocket, Object
+from bpy.types import Material, Mesh, Node, NodeSocket, Object
 from numpy.typing import NDArray
 
-from ..sight import surfaces
 from .shader_nodes import Groups, output_node, source_of, tree_of, uv_source
 from .textures import SAMPLES, ImageCache, Surface, look_up, scatter
 
@@ -60,15 +58,16 @@ def _to_srgb(linear: Level) -> Level:
 class ShaderColor:
     """Follows an object's shader nodes back from the output, as far as color can be told."""
 
-    def __init__(self, obj: Object, images: ImageCache | None, cleanup: ExitStack) -> None:
-        """Without `images`, textures are ignored. `cleanup` frees a mesh made from a curve."""
-        self._obj, self._images, self._cleanup = obj, images, cleanup
-        self._known: dict[tuple[NodeSocket, Groups], Color] = {}
+    def __init__(self, obj: Object, mesh: Mesh | None, images: ImageCache | None) -> None:
+        """Without `images`, textures are ignored."""
+        self._obj, self._mesh, self._images = obj, mesh, images
+        # Without a cache, a tree whose branches rejoin would take exponential time.
+        self._known = cache(self._output)
         self.unreadable: dict[str, None] = {}  # The names of images, as an ordered set.
 
     @cached_property
     def _surface(self) -> Surface | None:
-        mesh = self._cleanup.enter_context(surfaces.as_mesh(self._obj))
+        mesh = self._mesh
         return Surface(mesh, self._obj.matrix_world) if mesh and mesh.polygons else None
 
     def term(self) -> float:
@@ -76,10 +75,8 @@ class ShaderColor:
         materials = [slot.material for slot in self._obj.material_slots] or [None]
         if len(materials) == 1 or self._surface is None:
             return float(np.mean(self._terms(materials[0])))
-        slots, terms = (
-            self._surface.material_indices().clip(0, len(materials) - 1),
-            np.empty(SAMPLES),
-        )
+        slots = self._surface.material_indices().clip(0, len(materials) - 1)
+        terms = np.empty(SAMPLES)
         for slot in np.unique(slots):
             np.copyto(terms, self._terms(materials[slot]), where=slots == slot)
         return float(terms.mean())
@@ -100,12 +97,7 @@ class ShaderColor:
 
     def _input(self, socket: NodeSocket | None, groups: Groups) -> Color:
         socket, groups = source_of(socket, groups)
-        if socket is None or not socket.is_output:
-            return _own_value(socket)
-        # Without this memory, a tree whose branches rejoin would take exponential time.
-        if (socket, groups) not in self._known:
-            self._known[socket, groups] = self._output(socket, groups)
-        return self._known[socket, groups]
+        return self._known(socket, groups) if socket and socket.is_output else _own_value(socket)
 
     def _output(self, socket: NodeSocket, groups: Groups) -> Color:
         node = cast(Node, socket.node)

@@ -4,6 +4,7 @@ import itertools
 import math
 import operator
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any, NamedTuple, cast
 
 import bpy
@@ -49,10 +50,10 @@ class ShaderOpacity:
     def __init__(self, obj: Object, material: Material | None, texel: float | None = None) -> None:
         """With `texel`, the image that is the `mask` is taken to have that value everywhere."""
         self._obj, self._texel = obj, texel
-        self._shaders: dict[tuple[NodeSocket, Groups], Opacity] = {}
-        self._numbers: dict[tuple[NodeSocket, Groups], Span] = {}
+        # Without a cache, a tree whose branches rejoin would take exponential time.
+        self._shaders, self._numbers = cache(self._shader_node), cache(self._output)
         self._read: list[tuple[bpy_struct, str]] = []  # The holder and name of each value used.
-        self.mask: tuple[NodeSocket, Groups] | None = None  # The first image that has a say.
+        self.mask: tuple[NodeSocket, Groups] | None = None  # The first image that was met.
         self.opacity = self._material(material) if material else OPAQUE
 
     def is_animated(self) -> bool:
@@ -79,12 +80,7 @@ class ShaderOpacity:
 
     def _shader(self, socket: NodeSocket | None, groups: Groups) -> Opacity:
         socket, groups = source_of(socket, groups)
-        if socket is None or not socket.is_output:
-            return OPAQUE
-        # Without this memory, a tree whose branches rejoin would take exponential time.
-        if (socket, groups) not in self._shaders:
-            self._shaders[socket, groups] = self._shader_node(cast(Node, socket.node), groups)
-        return self._shaders[socket, groups]
+        return self._shaders(socket.node, groups) if socket and socket.is_output else OPAQUE
 
     def _shader_node(self, node: Node, groups: Groups) -> Opacity:
         kind, inputs = node.type, node.inputs
@@ -114,21 +110,15 @@ class ShaderOpacity:
             return _UNKNOWN
         if not socket.is_output or socket.node.type in {"VALUE", "RGB"}:
             return _span(self._value(socket, "default_value"))
-        if (socket, groups) not in self._numbers:
-            self._numbers[socket, groups] = self._output(socket, groups)
-        return self._numbers[socket, groups]
+        return self._numbers(socket, groups)
 
     def _output(self, socket: NodeSocket, groups: Groups) -> Span:
         node, name = cast(Node, socket.node), socket.identifier
         kind = node.type
         if kind == "OBJECT_INFO" and name in {"Alpha", "Color"}:
-            color = self._value(self._obj, "color")
-            return _span(color[3] if name == "Alpha" else color)
-        if isinstance(node, bpy.types.ShaderNodeAttribute) and node.attribute_type in {
-            "OBJECT",
-            "INSTANCER",
-        }:
-            return self._property(node.attribute_name, name == "Alpha")
+            return self._property("color", name == "Alpha")
+        if getattr(node, "attribute_type", "") in {"OBJECT", "INSTANCER"}:
+            return self._property(node.path_resolve("attribute_name"), name == "Alpha")
         if kind == "LIGHT_PATH" and name.startswith("Is "):
             return _span(name == "Is Camera Ray")
         if kind in {"FRESNEL", "LAYER_WEIGHT"}:

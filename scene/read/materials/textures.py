@@ -28,7 +28,9 @@ class ImageCache:
     def __init__(self) -> None:
         self._thumbnails: dict[int, NDArray | None] = {}
         self.edits = Counter[int]()  # How often each image has been edited, by session_uid.
-        self.trouble: dict[int, set[str]] = {}  # By object: the images that could not be read.
+        self.trouble: dict[
+            int, set[str]
+        ] = {}  # The unreadable images of each object's session_uid.
 
     def thumbnail(self, image: Image) -> NDArray | None:
         """(height, width, 4) in linear RGB and alpha, or None for an image that cannot be read."""

@@ -1,27 +1,28 @@
 """What an object's place and shape depend on, and so whether they can change with time.
 
-A doubt counts as a yes: reading a still thing on every frame is only slower.
+When in doubt an object counts as changing: reading a still one on every frame is only slower.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from typing import Any
 
 from bpy.types import ID, Collection, Object, Scene
 
 from .... import compat
 from ...rig.links import LAYER_NAME, driver_links, links, links_of
+from ..graphs import reachable
 from . import modifiers
 
 
 @dataclass(frozen=True)
 class Dependencies:
-    ids: frozenset[int]  # The session_uid of everything upstream, itself included.
+    ids: frozenset[int]  # The session_uid of the data-block and of all that it depends on.
     varies: bool
-    needs_scene: bool  # It is a rigid body, or a driver reads the scene's time.
+    needs_scene: bool  # It moves only in its own scene: a rigid body, or a driver on that scene.
 
 
-def reads_scene(owner: Any) -> bool:
+def _reads_scene(owner: ID) -> bool:
     """Whether a driver asks a scene for something that may change from frame to frame."""
     animation = getattr(owner, "animation_data", None)
     for curve in animation.drivers if animation else ():
@@ -38,7 +39,7 @@ def reads_scene(owner: Any) -> bool:
 
 
 class DependencyIndex:
-    """Answers for one state of the scene."""
+    """It remembers its answers, so make a new one after the scene has been edited."""
 
     def __init__(self) -> None:
         self._direct = cache(_direct)
@@ -48,28 +49,24 @@ class DependencyIndex:
         self.of_shape = cache(self._of_shape)
 
     def _upstream(self, root: ID) -> list[ID]:
-        found, seen = [root], {root}
-        for each in found:
-            parents = self._direct(each)[0] - seen
-            found.extend(parents)
-            seen |= parents
-        return found
+        return reachable([root], lambda each: self._direct(each)[0])
 
     def _of(self, root: ID) -> Dependencies:
         found = self.upstream(root)
-        whole = any(getattr(each, "rigid_body", None) or reads_scene(each) for each in found)
-        varies = whole or any(self._direct(each)[1] for each in found)
-        return Dependencies(frozenset(each.session_uid for each in found), varies, whole)
+        needs_scene = any(getattr(each, "rigid_body", None) or _reads_scene(each) for each in found)
+        varies = needs_scene or any(self._direct(each)[1] for each in found)
+        return Dependencies(frozenset(each.session_uid for each in found), varies, needs_scene)
 
     def _of_shape(self, obj: Object) -> Dependencies:
-        """With all that it instances."""
+        """The dependencies of the object together with all that it instances."""
         own = self.of(obj)
         if not (found := [self.of(each) for each in self.sources(obj)]):
             return own
-        ids, whole = own.ids.union(*(e.ids for e in found)), any(e.needs_scene for e in found)
-        return Dependencies(ids, own.varies or self.deforms(obj), own.needs_scene or whole)
+        ids = own.ids.union(*(each.ids for each in found))
+        needs_scene = any(each.needs_scene for each in (own, *found))
+        return Dependencies(ids, own.varies or self.deforms(obj), needs_scene)
 
-    def deforms(self, obj: Any) -> bool:
+    def deforms(self, obj: Object) -> bool:
         """Whether its shape, in its own space, can change."""
         sources = self.sources(obj)
         if any(self.of(each).varies or _has_timed_modifier(each) for each in sources):
@@ -80,6 +77,7 @@ class DependencyIndex:
             return False
         if _has_timed_modifier(obj) or modifiers.is_keyed(obj):
             return True
+        # A modifier that reads another object gives another shape when either of them moves.
         others = (getattr(m, name) for each in obj.modifiers for m, name in links_of(each))
         reads_place = any(isinstance(other, Object) for other in (*others, *sources)) or any(
             modifiers.has_node(each, "SelfObject") for each in obj.modifiers
@@ -88,22 +86,21 @@ class DependencyIndex:
 
 
 def _sources(obj: Object) -> list[ID]:
-    """Those of `modifiers.sources`, at any remove."""
-    found: list[ID] = [obj]
-    seen = set(found)
-    for each in found:
-        inner = modifiers.sources(each) if isinstance(each, Object) else ()
-        inner = dict.fromkeys(each.all_objects if isinstance(each, Collection) else inner)
-        found += [other for other in inner if other not in seen]
-        seen.update(inner)
-    return found[1:]
+    """What the object instances or its nodes read, and the same of those in turn."""
+
+    def inside(each: ID) -> Iterable[ID]:
+        if isinstance(each, Collection):
+            return each.all_objects
+        return modifiers.sources(each) if isinstance(each, Object) else ()
+
+    return reachable([obj], inside)[1:]
 
 
-def _has_timed_modifier(owner: Any) -> bool:
+def _has_timed_modifier(owner: ID) -> bool:
     return any(map(modifiers.is_timed, getattr(owner, "modifiers", ())))
 
 
-def _direct(owner: Any) -> tuple[frozenset[ID], bool]:
+def _direct(owner: ID) -> tuple[frozenset[ID], bool]:
     """What `owner` reads, and whether it changes with time by itself."""
     if isinstance(owner, Collection):
         timed = any(_has_timed_modifier(obj) for obj in owner.all_objects)

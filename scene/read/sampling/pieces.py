@@ -1,46 +1,53 @@
-"""The instances in a dependency graph, as arrays. Each object that one places is a piece."""
+"""The instances in a dependency graph, as arrays.
+
+A piece is one entry in Blender's list, so an instanced collection has one for each of its objects.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
-from bpy.types import DepsgraphObjectInstance
+from bpy.types import Depsgraph, DepsgraphObjectInstance, Object
+from numpy.typing import NDArray
 
 from ....engine.arrays import Floats, Ints
 
-LEVELS, UNUSED = 8, 2**31 - 1  # Of Blender's persistent ID, which has the innermost level first.
+# Blender's persistent ID has a number for each level of nesting, innermost first, and then UNUSED.
+LEVELS, UNUSED = 8, 2**31 - 1
 _SPREAD = 6364136223846793005  # An odd number, to hash with.
 
 T = TypeVar("T")
-# From an instance to what is wanted of its object, or to None to leave it out.
+# It reads what the caller wants from an instance's object, or gives None to leave that out.
 Measure = Callable[[DepsgraphObjectInstance], T | None]
 
 
 @dataclass(frozen=True)
 class Pieces(Generic[T]):
-    """Those of one instancer on one frame, in order of ID."""
+    """The pieces of one instancer on one frame, in order of ID."""
 
     ids: Ints  # Each is the same on every frame.
     groups: Ints  # Shared by the pieces of one outermost instance.
     matrices: Floats  # (N, 3, 4), to the world.
-    kinds: Ints
+    kinds: Ints  # Indices into `measures`. Pieces of one kind share their object and its data.
     listed: Ints  # The place of each in Blender's list of instances.
-    measures: list[T]  # By kind. The pieces of one kind share their object and its data.
+    measures: list[T]
 
-    def of_each(self, name: str) -> Any:
+    def of_each(self, name: str) -> NDArray:
+        """One attribute of the measures, for each piece."""
         return np.array([getattr(each, name) for each in self.measures])[self.kinds]
 
     def some(self, rows: Ints) -> "Pieces":
         arrays = (self.ids, self.groups, self.matrices, self.kinds, self.listed)
         return Pieces(*(each[rows] for each in arrays), measures=self.measures)
 
-    def boxes(self, bounds: Floats) -> Floats:
-        """(N, 3, 4): three half sides and the centre, from the bounds of each piece."""
-        return self.matrices @ box_matrices(bounds)
+    def boxes(self) -> Floats:
+        """(N, 3, 4): each piece's box in the world. The measures must have `bounds`."""
+        return self.matrices @ box_matrices(self.of_each("bounds"))
 
 
 def box_matrices(bounds: Floats) -> Floats:
+    """From (N, 2, 3) corners to boxes, whose columns are three half sides and the centre."""
     found = np.zeros((len(bounds), 4, 4))
     found[:, range(3), range(3)] = (bounds[:, 1] - bounds[:, 0]) / 2
     found[:, :3, 3], found[:, 3, 3] = bounds.mean(axis=1), 1
@@ -48,26 +55,30 @@ def box_matrices(bounds: Floats) -> Floats:
 
 
 def corners(boxes: Floats) -> tuple[Floats, Floats]:
-    """The lowest and the highest of each."""
+    """The lowest and the highest corner around each box."""
     reach = np.abs(boxes[..., :3]).sum(axis=-1)
     return boxes[..., 3] - reach, boxes[..., 3] + reach
 
 
-def is_own(instance: Any) -> bool:
-    """Blender lists an object's geometry as an instance where that is not of the object's type."""
+def is_own(instance: DepsgraphObjectInstance) -> bool:
+    """Whether it is the instancer's own geometry, as the mesh of a curve object is listed."""
     return instance.instance_object == instance.parent and instance.persistent_id[1] == UNUSED
 
 
-def is_left_out(instance: Any) -> bool:
-    """The viewport's graph has objects of a collection, and children, that a render has not."""
+def mesh_object(instance: DepsgraphObjectInstance) -> Object | None:
+    return instance.object if instance.object.type == "MESH" else None
+
+
+def is_left_out(instance: DepsgraphObjectInstance) -> bool:
+    """Whether a render lacks it. The viewport also lists sources that are disabled in renders."""
     return instance.parent.instance_type != "NONE" and instance.instance_object.hide_render
 
 
-def read(depsgraph: Any, measure: Measure) -> dict[int, Pieces]:
-    """By the session_uid of the instancer."""
+def read(depsgraph: Depsgraph, measure: Measure) -> dict[int, Pieces]:
+    """The pieces of every instancer, by its session_uid. Each kind is measured once."""
     every, known, kinds = depsgraph.object_instances, {}, []
-    owners: dict[Any, list[int]] = {}
-    measures: list[Any] = []
+    owners: dict[Object | None, list[int]] = {}
+    measures = []
     for each in every:
         if not each.is_instance:
             kinds.append(-1)

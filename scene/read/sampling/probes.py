@@ -1,24 +1,24 @@
-"""The things that are read from each frame. Equal probes share their samples."""
+"""A probe names one thing to read on each frame, and reads it. Equal probes share their samples."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import DepsgraphObjectInstance, Object
+from mathutils import Matrix
 
 from .... import compat
 from ....engine.arrays import Floats
 from ....engine.geometry import matrix_inverse
 from ...rig.links import has_rigging
 from ..materials import color
-from ..materials.textures import ImageCache
+from ..materials.textures import ImageCache, read_all
 from ..sight import surfaces
 from . import pieces
 from .dependencies import Dependencies
 from .temp_scene import TempScene
 
-Reader = Callable[[Any], Any]  # From the evaluated object to a flat row of numbers.
+Reader = Callable[[Object], Floats | Sequence[float]]  # It takes the evaluated object.
 _CHANNELS = {
     **dict.fromkeys(("location", "rotation_euler", "scale"), 3),
     **dict.fromkeys(("rotation_quaternion", "rotation_axis_angle"), 4),
@@ -29,15 +29,15 @@ _CHANNELS = {
 class Probe:
     obj: Object = field(compare=False)
     dependencies: Dependencies = field(compare=False)
-    uid: int
-    varies: bool
+    uid: int  # The object's session_uid.
+    varies: bool  # If not, the first frame stands for all.
 
     def prepare(self, temp: TempScene, images: ImageCache) -> tuple[Object, Reader]:
-        """Ask the temporary scene for what is needed. Returns whom to read, and how."""
+        """Add what is needed to the temporary scene. Returns the object to read, and how."""
         raise NotImplementedError
 
     def likeness(self) -> Hashable:
-        """Probes with the same one would read the same, so only one of them is read."""
+        """A key that is equal for probes that give the same values, so that only one is read."""
         return self
 
 
@@ -47,7 +47,7 @@ class TransformProbe(Probe):
 
     @property
     def is_plain(self) -> bool:
-        """Whether that is just the object's own transform, on every frame."""
+        """Whether the world matrix is the object's `matrix_basis`, and the same on every frame."""
         obj = self.obj
         if obj.parent or not self.varies:
             return not obj.parent
@@ -72,7 +72,7 @@ class ObjectPoseProbe(Probe):
         return lambda obj: _flat(obj.matrix_world) + _flat(obj.matrix_basis)
 
 
-def _flat(matrix: Any) -> tuple[float, ...]:
+def _flat(matrix: Matrix) -> tuple[float, ...]:
     x, y, z, w = matrix.copy()[:]
     return x[:] + y[:] + z[:] + w[:]
 
@@ -85,16 +85,13 @@ class BonesProbe(Probe):
 
     def likeness(self) -> Hashable:
         """A crowd often plays one action on one skeleton."""
-        obj: Any = self.obj
-        animation = obj.animation_data
+        obj, animation = self.obj, self.obj.animation_data
         is_shared = animation and animation.action and animation.action.users > 1
-        if not is_shared or animation.nla_tracks or has_rigging(obj) or obj.data.animation_data:
+        if not is_shared or animation.nla_tracks or has_rigging(obj) or compat.players(obj.data):
             return self
         every = obj.pose.bones
-        pose = [each.rotation_mode for each in every]
-        for name, size in _CHANNELS.items():
-            every.foreach_get(name, values := np.empty(size * len(every), np.float32))
-            pose.append(values.tobytes())
+        pose = [read_all(every, name, size).tobytes() for name, size in _CHANNELS.items()]
+        pose += [each.rotation_mode for each in every]
         return obj.data, animation.action, compat.slot_name(animation), self.bones, *pose
 
     def prepare(self, temp: TempScene, images: ImageCache) -> tuple[Object, Reader]:
@@ -110,7 +107,7 @@ class BonesProbe(Probe):
         both = np.empty((2, len(every), 16), np.float32)
         matrices, bases = both.reshape(2, -1)
 
-        def read(obj: Any) -> Floats:
+        def read(obj: Object) -> Floats:
             bones = obj.pose.bones
             bones.foreach_get("matrix", matrices)
             bones.foreach_get("matrix_basis", bases)
@@ -123,20 +120,19 @@ class BonesProbe(Probe):
 class BoundsProbe(Probe):
     """The lowest and the highest corner, in the object's own space."""
 
-    is_mesh: bool
-    display_size: float  # Blender does not flag an edit to it, so it is part of the key.
-    rendered: tuple[bool, ...]  # Likewise: see `modifiers.rendered`.
+    is_mesh: bool  # Only an edit to its own geometry can change it.
+    # Blender reports no edits to these two, so a change must make the probe a different one.
+    display_size: float
+    rendered: tuple[bool, ...]
     with_instances: bool
 
     def prepare(self, temp: TempScene, images: ImageCache) -> tuple[Object, Reader]:
-        def read(obj: Any) -> Floats:
+        def read(obj: Object) -> Floats:
             own = surfaces.bounds(obj)
             if not (self.with_instances and (found := temp.pieces(obj, _mesh_bounds))):
                 return own.ravel()
-            matrix, boxes = (
-                np.array(obj.matrix_world),
-                found.boxes(np.array(found.measures)[found.kinds]),
-            )
+            matrix = np.array(obj.matrix_world)
+            boxes = found.matrices @ pieces.box_matrices(np.array(found.measures)[found.kinds])
             boxes[..., 3] -= matrix[:3, 3]
             has_own = obj.type != "EMPTY" and np.ptp(own) > 0
             corners = np.concatenate(
@@ -147,19 +143,19 @@ class BoundsProbe(Probe):
         return temp.request_shape(self.obj), read
 
 
-def _mesh_bounds(instance: Any) -> Floats | None:
-    return surfaces.bounds(instance.object) if instance.object.type == "MESH" else None
+def _mesh_bounds(instance: DepsgraphObjectInstance) -> Floats | None:
+    return surfaces.bounds(obj) if (obj := pieces.mesh_object(instance)) else None
 
 
 @dataclass(frozen=True)
 class ColorProbe(Probe):
-    """The colour term without textures, and with them."""
+    """The color term without textures, and with them."""
 
     is_mesh: bool
-    paint: tuple[Any, ...]  # The object's colour and materials; edits to them are not flagged.
+    paint: Hashable  # The object's color and materials, since Blender reports no edits to them.
 
     def prepare(self, temp: TempScene, images: ImageCache) -> tuple[Object, Reader]:
-        def read(obj: Any) -> Floats:
+        def read(obj: Object) -> Floats:
             inside = obj.original.instance_collection.all_objects if obj.instance_collection else ()
             parts = [temp.evaluated(each) for each in inside if each.type == "MESH"] or [obj]
             terms = [

@@ -1,4 +1,4 @@
-"""What describing a scene has had to read from other frames, kept until an edit touches it."""
+"""Slow results that describing a scene needs, kept until the data behind them is edited."""
 
 from collections.abc import Callable, Hashable
 from typing import TypeVar, cast

@@ -13,26 +13,27 @@ from ..materials.textures import ImageCache
 from .probes import AnimatedValue, Probe, PropertyProbe, TransformProbe
 from .temp_scene import SamplingSetup, temp_scene
 
-SHAPES_AT_ONCE = 1000
+SHAPES_AT_ONCE = 1000  # This many still probes are read before the caller gets a turn.
 
 
 @dataclass
 class Samples:
     rows: Floats | None = None  # One for each frame, or a single one for what is still.
-    valid_frames: int = 0  # These many are known to be true.
-    stored_frames: int = 0  # These many have been read at some time; the rest of them may be stale.
+    valid_frames: int = 0  # This many, from the start, are up to date.
+    stored_frames: int = 0  # This many have been read. Those past `valid_frames` may be stale.
 
 
 class SampleCache:
     def __init__(self, start: int, frames: int) -> None:
         self.start, self._frames = start, frames
-        # The first frame on which each has turned out to differ. The reader empties it.
+        # For each probe that was read again, the first frame that differed. The caller clears it.
         self.changes: dict[Probe, int] = {}
         self._samples: dict[Probe, Samples] = {}
         self.images = ImageCache()
-        self.valid_frames = 0  # How many frames from the start are known to be true, of all probes.
+        self.valid_frames = 0  # This many, from the start, are up to date for all probes.
 
     def watch(self, probes: Iterable[Probe]) -> None:
+        """Keep samples of these probes, and drop all others."""
         self._samples = {probe: self._samples.get(probe) or Samples() for probe in probes}
         self._count_valid()
 
@@ -49,7 +50,7 @@ class SampleCache:
         self.valid_frames = min(counts, default=self._frames)
 
     def rows(self, probe: Probe, frames: slice | Ints) -> Floats:
-        """(F, n), or (1, n) for what is still."""
+        """(frames, values), or (1, values) for a probe that does not vary."""
         rows = self._samples[probe].rows
         assert rows is not None
         return rows[frames if probe.varies else slice(1)].astype(float)
@@ -58,7 +59,7 @@ class SampleCache:
         return self.rows(signal, frames)[:, 0] if isinstance(signal, PropertyProbe) else signal
 
     def advance(self, setup: SamplingSetup, frames: int, time_budget: float) -> Iterator[int]:
-        """Read up to `frames`. About every `time_budget` seconds, tidy up and yield."""
+        """Read the first `frames` frames. It yields about every `time_budget` seconds."""
         for probe, samples in self._samples.items():
             # Dragging a prop about is the commonest edit, and needs no temporary scene.
             if not samples.valid_frames and isinstance(probe, TransformProbe) and probe.is_plain:
@@ -132,16 +133,16 @@ def read(
 def reading(
     setup: SamplingSetup, probes: Sequence[Probe], count: int, images: ImageCache
 ) -> Iterator[Callable[[Iterable[int]], list[Floats]]]:
-    """A function from frames to tables, for about `count` frames. It may be called again."""
-    whole = any(probe.varies and probe.dependencies.needs_scene for probe in probes)
+    """Gives a function that reads a table for each probe. About `count` frames will be read."""
+    needs_scene = any(probe.varies and probe.dependencies.needs_scene for probe in probes)
     without_gaze = {*setup.layered} - setup.copies.keys()
     kinds = [probe.likeness() if probe.obj in without_gaze else probe for probe in probes]
     distinct = dict(zip(kinds, probes, strict=True))
-    with temp_scene(setup, count, whole) as temp:
+    with temp_scene(setup, count, needs_scene) as temp:
         prepared = [probe.prepare(temp, images) for probe in distinct.values()]
 
         def read_frames(frames: Iterable[int]) -> list[Floats]:
-            tables: list[list[Floats]] = [[] for _ in prepared]
+            tables: list[list[Floats | Sequence[float]]] = [[] for _ in prepared]
             readers = None
             for frame in frames:
                 temp.go_to(frame)

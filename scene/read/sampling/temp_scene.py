@@ -7,10 +7,19 @@ those bones and transforms, and no mesh that has not been asked for.
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import cast
 
 import bpy
-from bpy.types import ID, Collection, Object, Scene
+from bpy.types import (
+    ID,
+    Collection,
+    CopyLocationConstraint,
+    Depsgraph,
+    FCurve,
+    NodesModifier,
+    Object,
+    Scene,
+)
 
 from .... import compat
 from ...rig.links import LAYER_NAME, has_rigging, links, relink
@@ -29,7 +38,7 @@ class SamplingSetup:
     scene: Scene
     dependency_index: DependencyIndex
     layered: Sequence[Object]  # Objects whose gaze layer is to be muted.
-    # Objects to be replaced by a copy, with what to do to the copy. That returns what it has made.
+    # Objects to read from a copy. The function changes the copy, and returns the data that it adds.
     copies: Mapping[Object, Callable[[Object], list[ID]]] = field(default_factory=dict)
 
 
@@ -37,7 +46,7 @@ class TempScene:
     def __init__(self, setup: SamplingSetup, scene: Scene, made: list[ID], frames: int) -> None:
         self._setup, self._scene, self._made = setup, scene, made
         self._linked = set(scene.objects)
-        self._copies: dict[ID, Any] = {}
+        self._copies: dict[Object, Object] = {}
         self._trimmed = TrimmedActions(frames, made)
         self._copied = {each.session_uid for each in setup.copies}
         self._anchor = bpy.data.objects.new(NAME, None)
@@ -47,21 +56,23 @@ class TempScene:
         self._shapes: dict[Object, Object] = {}
 
     def request_transform(self, obj: Object, bones: Sequence[str] = ("",)) -> Object:
-        """Each request returns the ID to pass to `evaluated`."""
+        """Have these bones evaluated. Every request returns the object to pass to `evaluated`."""
         sampled = self._sampled_object(obj)
         if sampled == obj and any(bones):
             sampled = self._without_layer(obj)
         obj = self._trimmed.player(sampled, bones)
         for bone in bones:
-            link: Any = self._anchor.constraints.new("COPY_LOCATION")
+            link = cast(CopyLocationConstraint, self._anchor.constraints.new("COPY_LOCATION"))
             # Blender searches long for a free name if the default one is taken.
             link.name = str(len(self._anchor.constraints))
             link.target, link.subtarget, link.influence = obj, bone, 0
         return obj
 
-    def _without_layer(self, armature: Any) -> Object:
-        """Even a muted constraint has a bone's matrix rounded, in world space. A plain skeleton is
-        quick to copy, and then reads the same live, baked, and wherever in a crowd it stands."""
+    def _without_layer(self, armature: Object) -> Object:
+        """A copy with no gaze layer, if the armature has no other constraints or drivers.
+
+        Even a muted constraint rounds a bone's matrix, differently at each place in the world.
+        """
         if not any(bone.constraints for bone in armature.pose.bones) or has_rigging(armature):
             return armature
         self._made.append(copy := armature.copy())
@@ -73,7 +84,7 @@ class TempScene:
         return copy
 
     def request_shape(self, obj: Object) -> Object:
-        """As it renders, with its instances."""
+        """Have its geometry and its instances evaluated, as they render."""
         if obj in self._shapes:
             return self._shapes[obj]
         if changes := _changes_to_render(obj):
@@ -83,12 +94,7 @@ class TempScene:
         else:
             sampled = self._sampled_object(obj)
         collection = obj.instance_collection if obj.instance_type == "COLLECTION" else None
-        if collection and any(
-            map(
-                _is_only_rendered,
-                (collection, *collection.children_recursive, *collection.all_objects),
-            )
-        ):
+        if collection and _has_parts_that_only_render(collection):
             sampled = self._copy(obj)
             sampled.instance_collection = self._in_viewport(collection)
         self._shapes[obj] = sampled
@@ -114,8 +120,9 @@ class TempScene:
         return shown
 
     def request_value(self, obj: Object, path: str) -> Object:
+        """Have one of its properties evaluated."""
         obj = self._sampled_object(obj)
-        curve: Any = self._anchor.driver_add("empty_display_size")
+        curve = cast(FCurve, self._anchor.driver_add("empty_display_size"))
         curve.driver.type = "SUM"
         variable = curve.driver.variables.new()
         variable.name = f"value{len(curve.driver.variables)}"
@@ -127,16 +134,16 @@ class TempScene:
         self._scene.frame_set(int(frame // 1), subframe=frame % 1)
 
     @property
-    def depsgraph(self) -> Any:
-        return self._scene.view_layers[0].depsgraph
+    def depsgraph(self) -> Depsgraph:
+        return cast(Depsgraph, self._scene.view_layers[0].depsgraph)
 
-    def evaluated(self, obj: Object) -> Any:
+    def evaluated(self, obj: Object) -> Object:
         return obj.evaluated_get(self.depsgraph)
 
-    def original(self, evaluated: Any) -> Object:
+    def original(self, evaluated: Object) -> Object:
         """The user's object that this stands for."""
-        obj = evaluated.original
-        return next((each for each, copy in self._copies.items() if copy == obj), obj)  # pyright: ignore[reportReturnType]
+        obj = cast(Object, evaluated.original)
+        return next((each for each, copy in self._copies.items() if copy == obj), obj)
 
     def pieces(self, obj: Object, measure: Measure) -> Pieces | None:
         """What an evaluated object instances on this frame."""
@@ -144,39 +151,35 @@ class TempScene:
             self._pieces[measure] = pieces.read(self.depsgraph, measure)
         return self._pieces[measure].get(obj.original.session_uid)
 
-    def _sampled_object(self, obj: Any) -> Any:
-        """The object, or a copy if it must differ or must follow one that does."""
-        follows = (
-            isinstance(obj, Object) and self._copied & self._setup.dependency_index.of(obj).ids
-        )
+    def _sampled_object(self, obj: Object) -> Object:
+        """The object, or a copy if it is, or depends on, an object that is read from a copy."""
+        follows = self._copied & self._setup.dependency_index.of(obj).ids
         return self._copy(obj) if follows else obj
 
-    def _copy(self, obj: Any) -> Any:
+    def _copy(self, obj: Object) -> Object:
         if obj not in self._copies:
             self._copies[obj] = copy = obj.copy()
             self._made.append(copy)
             for own, copied in zip(obj.modifiers, copy.modifiers, strict=False):
                 if directory := getattr(own, "bake_directory", ""):  # Blender 4.2 clears it.
-                    copied.bake_directory = directory
+                    cast(NodesModifier, copied).bake_directory = directory
             for holder, name in list(links(copy)):
-                original = getattr(holder, name)
-                if (
-                    original
-                    and original != copy
-                    and (sampled := self._sampled_object(original)) != original
-                ):
+                target = getattr(holder, name)
+                is_other = isinstance(target, Object) and target != copy
+                if is_other and (sampled := self._sampled_object(target)) != target:
                     relink(holder, name, sampled)
             if prepare := self._setup.copies.get(obj):
                 self._made += prepare(copy)
         return self._copies[obj]
 
 
-def _is_only_rendered(owner: Any) -> bool:
-    return owner.hide_viewport and not owner.hide_render
+def _has_parts_that_only_render(collection: Collection) -> bool:
+    parts = (collection, *collection.children_recursive, *collection.all_objects)
+    return any(each.hide_viewport and not each.hide_render for each in parts)
 
 
-def _changes_to_render(obj: Any) -> dict[str, str | bool]:
-    """The switches to change on a copy: each to a value, or to the path to take one from."""
+def _changes_to_render(obj: Object) -> dict[str, str | bool]:
+    """What makes the viewport show it as it renders: for each path, a value or a path to copy."""
     keyed = {curve.data_path for curve in compat.played_curves(obj)}
     changes: dict[str, str | bool] = {}
     if obj.hide_viewport or "hide_viewport" in keyed:
@@ -184,25 +187,23 @@ def _changes_to_render(obj: Any) -> dict[str, str | bool]:
     for each in obj.modifiers:
         viewport, render = each.path_from_id("show_viewport"), each.path_from_id("show_render")
         differs = each.show_viewport != each.show_render or keyed & {viewport, render}
-        # What is not baked depends on the frames that were played. A copy has no such cache.
+        # An unbaked simulation depends on the frames that were played, so it is switched off.
+        # Simulation nodes are always read from a copy, which has only what has been baked.
+        has_simulation = modifiers.has_node(each, "Simulation")
         if modifiers.unbaked(each):
             changes[viewport] = False
-        elif (each.type in modifiers.DECISIVE and differs) or modifiers.has_node(
-            each, "Simulation"
-        ):
+        elif has_simulation or (each.type in modifiers.DECISIVE and differs):
             changes[viewport] = render if render in keyed else each.show_render
     return changes
 
 
-def _drive(copy: Any, path: str, source: Object, value: str | bool) -> None:
-    """A driver wins over keys, which the copy shares with the original."""
+def _drive(copy: Object, path: str, source: Object, value: str | bool) -> None:
+    """Set a switch on a copy. If it is keyed this takes a driver, as the action is shared."""
     holder, _, name = path.rpartition(".")
     setattr(copy.path_resolve(holder) if holder else copy, name, bool(value))
-    if any(curve.data_path == path for curve in compat.played_curves(copy)) or isinstance(
-        value, str
-    ):
+    if isinstance(value, str) or any(e.data_path == path for e in compat.played_curves(copy)):
         copy.driver_remove(path)
-        driver = copy.driver_add(path).driver
+        driver = cast(FCurve, copy.driver_add(path)).driver
         driver.expression = "var" if isinstance(value, str) else str(int(value))
         if isinstance(value, str):
             target = driver.variables.new().targets[0]

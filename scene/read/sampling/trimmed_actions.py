@@ -1,10 +1,8 @@
-"""Playing an action costs far more than posing a few bones. So where nothing else can move them,
-a copy of the armature plays only the curves of the sampled bones and their parents."""
+"""Copies of actions with only the curves of the sampled bones, which play far more quickly."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Hashable, Sequence
 
-from bpy.types import ID, Object
+from bpy.types import ID, Action, Object
 
 from .... import compat
 from ...rig.links import has_rigging
@@ -16,10 +14,10 @@ class TrimmedActions:
     def __init__(self, frames: int, made: list[ID]) -> None:
         """Copies are added to `made`, for the caller to delete."""
         self._frames, self._made = frames, made
-        self._trimmed: dict[Any, Any] = {}
+        self._trimmed: dict[Hashable, Action] = {}
 
-    def player(self, obj: Any, bones: Sequence[str]) -> Object:
-        """The object, or a copy that poses these bones the same for less."""
+    def player(self, obj: Object, bones: Sequence[str]) -> Object:
+        """The object, or a copy that plays only these bones and their parents."""
         animation = obj.animation_data
         if not (obj.pose and animation and self._frames >= LONG_RUN):
             return obj

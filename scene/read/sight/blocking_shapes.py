@@ -88,7 +88,7 @@ class _Instances:
 
     def __init__(self, found: Pieces[_Mesh], to_local: Floats) -> None:
         self._pieces, self._to_world = found, np.linalg.pinv(to_local)[:3]
-        self._low, self._high = pieces.corners(found.boxes(found.of_each("bounds")))
+        self._low, self._high = pieces.corners(found.boxes())
         middles = self._low + self._high
         cell = np.ptp(middles, axis=0).max() / np.sqrt(len(middles) / CLUSTER) + 1e-9
         order = np.lexsort((middles // cell).T)
@@ -96,9 +96,9 @@ class _Instances:
         self._lows = np.array([self._low[each].min(axis=0) for each in self._clusters])
         self._highs = np.array([self._high[each].max(axis=0) for each in self._clusters])
 
-    def is_hit(self, origin: Floats, ray: Floats, spared: Container[int]) -> bool:
-        origin = self._to_world[:, :3] @ origin + self._to_world[:, 3]
-        ray, found = self._to_world[:, :3] @ ray, self._pieces
+    def is_hit(self, start: list[float], way: list[float], spared: Container[int]) -> bool:
+        origin = self._to_world[:, :3] @ start + self._to_world[:, 3]
+        ray, found = self._to_world[:, :3] @ way, self._pieces
         for cluster in np.flatnonzero(meets(origin, ray, self._lows, self._highs)[0]):
             near = self._clusters[cluster]
             for piece in near[meets(origin, ray, self._low[near], self._high[near])[0]]:
@@ -122,9 +122,7 @@ class Shape:
         """`spared` has the IDs of the pieces that are being looked at."""
         if self.mesh and self.mesh.is_hit(origin, ray):
             return True
-        return bool(
-            self.instances and self.instances.is_hit(np.array(origin), np.array(ray), spared)
-        )
+        return bool(self.instances and self.instances.is_hit(origin, ray, spared))
 
 
 def read(
@@ -151,9 +149,8 @@ def read(
 
 
 def _instanced_mesh(instance: DepsgraphObjectInstance, images: ImageCache) -> _Mesh | None:
-    obj = instance.object
-    is_solid = obj and obj.type == "MESH" and not pieces.is_left_out(instance)
-    return _mesh_of(obj, images) if obj and is_solid else None
+    obj = pieces.mesh_object(instance)
+    return _mesh_of(obj, images) if obj and not pieces.is_left_out(instance) else None
 
 
 def _mesh_of(obj: Object, images: ImageCache) -> _Mesh | None:

@@ -15,7 +15,7 @@ from .blockers import Blocker
 from .blocking_shapes import Shape
 from .visibility import BlockingProbe
 
-# Besides the look-at point: a thing half behind a post is still seen.
+# More points in a thing's box to try, so that a thing half behind a post is still seen.
 EXTRA_RAY_POINTS = 0.7 * np.concatenate([np.eye(3), -np.eye(3)])
 RAY_LENGTH_FACTOR = 0.998  # A ray stops short, so that the wall does not hide the poster on it.
 # Metres. Anything smaller with the eyes inside it is a head or a helmet.
@@ -36,7 +36,7 @@ class Occlusion:
         shapes: Shapes,
         setup: Callable[[], SamplingSetup],
     ) -> None:
-        """`shapes` is added to."""
+        """The shapes that are read are stored in `shapes`, which the caller keeps."""
         self._blockers, self._targets, self._samples = blockers, targets, samples
         self._shapes, self._setup = shapes, setup
         columns = {blocker.place.uid: column for column, blocker in enumerate(blockers)}
@@ -52,13 +52,10 @@ class Occlusion:
         count = max(min(TESTS_AT_ONCE // len(self._blockers), 256), 1)
         self._frames = range(frame, min(frame + count, self._samples.valid_frames))
         at = slice(self._frames.start, self._frames.stop)
+        still = (self._first, self._first_bounds)
         self._matrices, self._bounds, self._centres, self._radii_squared = (
             np.repeat(each[None], len(self._frames), axis=0)
-            for each in (
-                self._first,
-                self._first_bounds,
-                *_bounding_spheres(self._first, self._first_bounds),
-            )
+            for each in (*still, *_bounding_spheres(*still))
         )
         for column, blocker in enumerate(self._blockers):
             if blocker.place.varies or isinstance(blocker.hidden, PropertyProbe):
@@ -73,6 +70,7 @@ class Occlusion:
     def blocked(
         self, frame: int, targets: Ints, eyes: Floats, points: Floats, boxes: Floats, metres: Floats
     ) -> Bools:
+        """Whether each target is hidden from its eyes. `metres` has scene units per metre."""
         if frame not in self._frames:
             self._load(frame)
         index = frame - self._frames.start
@@ -93,7 +91,7 @@ class Occlusion:
     ) -> Bools:
         hits = np.zeros(len(starts), bool)
         rays = (ends - starts) * RAY_LENGTH_FACTOR
-        # From each segment to the centre of each blocker, squared and multiplied out.
+        # The squared distance from each sight line to each blocker's centre, as matrix products.
         centres = self._centres[index] - starts[0]
         near = starts - starts[0]
         reach = (rays * rays).sum(axis=1)[:, None] + 1e-30

@@ -107,5 +107,4 @@ def geometry(temp: TempScene, obj: Object, with_instances: bool) -> Geometry:
 
 
 def _vertices(instance: DepsgraphObjectInstance) -> Floats | None:
-    obj = instance.object
-    return surfaces.vertices(obj) if obj and obj.type == "MESH" else None
+    return surfaces.vertices(obj) if (obj := pieces.mesh_object(instance)) else None

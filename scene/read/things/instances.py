@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Collection, Object
+from bpy.types import Collection, Modifier, Object
 
 from ....engine import take
 from ....engine.arrays import Floats, length, unit
@@ -14,6 +13,7 @@ from ....engine.geometry import transform
 from ....engine.inputs import frames_needed
 from ...properties import settings
 from ...rig import skin
+from ...rig.model import Anatomy
 from .. import limits
 from ..characters import SampledBody
 from ..frame_range import FrameRange
@@ -24,17 +24,19 @@ from ..sampling.readings import Readings
 from ..sampling.temp_scene import SamplingSetup
 from . import simulations
 from .instance_keys import InstanceKey
-from .survey import Source, Survey
+from .survey import Changes, Source, Survey
 
-MOST_INSTANCES = 200  # Of one instancer.
-MOST_VIEWS = 32  # That they are chosen from: as many characters, at as many moments.
-AHEAD = 4  # The power that favours what is in front of a face.
+MOST_INSTANCES = 200  # One instancer gives at most this many things to look at.
+MOST_VIEWS = 32  # They are chosen as seen by this many characters, at this many moments.
+AHEAD = 4  # The higher this power, the more an instance in front of a face is preferred.
 
 Tag = Object | Collection
-FaceOf = Callable[[Object, list[Object]], Any]  # From an armature and its meshes to its Anatomy.
+FaceOf = Callable[[Object, list[Object]], Anatomy | None]  # It takes an armature and its meshes.
 
 
 class Instances:
+    """Reads each instancer of a scene once. A source is an object that is instanced."""
+
     def __init__(
         self,
         scene: SceneIndex,
@@ -47,8 +49,7 @@ class Instances:
         self._setup, self._readings = setup, readings
         self._surveys: dict[Object, Survey] = {}
 
-    def is_reached(self, instancer: Object) -> bool:
-        """Whether one of its sources has a tag."""
+    def has_tagged_source(self, instancer: Object) -> bool:
         return any(self._tag_of(each) for each in self._scene.source_objects(instancer))
 
     def survey(self, obj: Object, tag: Tag | None, face_of: FaceOf) -> Survey:
@@ -68,15 +69,13 @@ class Instances:
         is_painted, opacity = any(map(color.color_is_animated, shown)), scene.opacity(obj)
         varies = is_painted or opacity.varies or scene.dependency_index.deforms(obj)
         place, dependencies = scene.place(obj), scene.appearance(obj)
-        whole = dependencies.needs_scene
+        changes = Changes(varies, is_painted, dependencies.needs_scene)
         # Blender does not report edits to these, so they are a part of the key.
         unreported = (opacity.state, modifiers.rendered(obj), *(each.color[:] for each in shown))
         return self._readings.get(
             (place, self._range, frames, varies, *sources.items(), unreported),
             dependencies.ids | {each.session_uid for each in scene.materials(obj)},
-            lambda: Survey(
-                self._setup(), place, sources, frames, varies, is_painted, whole, images
-            ),
+            lambda: Survey(self._setup(), place, sources, frames, changes, images),
         )
 
     def find(self, survey: Survey, text: str) -> int | None:
@@ -103,26 +102,29 @@ class Instances:
         )
 
     def unbaked(self, obj: Object) -> Iterator[str]:
-        """The simulations of an object that cannot be followed."""
+        """The object's simulations that are not baked, in words for a message."""
         ids = self._scene.dependency_index.of_shape(obj).ids
 
-        def is_baked(modifier: Any) -> bool:
-            def read() -> bool:
-                return simulations.has_bake(self._setup(), modifier, self._range)
-
-            return self._readings.get((obj.session_uid, modifier.name, self._range), ids, read)
+        def is_baked(modifier: Modifier) -> bool:
+            key = (obj.session_uid, modifier.name, self._range)
+            return self._readings.get(
+                key, ids, lambda: simulations.has_bake(self._setup(), modifier, self._range)
+            )
 
         return simulations.unbaked(obj, is_baked)
 
     def _sources(
         self, objects: Sequence[Object], fallback: Tag | None, face_of: FaceOf
     ) -> Iterator[tuple[int, Source]]:
+        """The Source of each object, by session_uid. The one at 0 is for plain geometry."""
         yield 0, Source(None, fallback, fallback.session_uid if fallback else 0)
         bodies = skin.bodies(objects)
         armatures = {mesh: armature for armature, meshes in bodies.items() for mesh in meshes}
         for obj in objects:
             root = armatures.get(obj, obj)
-            tag = obj if _reaches(obj) else self._tag_of(root) or self._tag_of(obj) or fallback
+            tag = (
+                obj if _tags_instances(obj) else self._tag_of(root) or self._tag_of(obj) or fallback
+            )
             while root.parent in objects:
                 root = root.parent
             if isinstance(tag, Collection) and settings.perceivable(tag).as_one:
@@ -137,23 +139,26 @@ class Instances:
             yield obj.session_uid, Source(obj, tag, uid, root.session_uid, look_at, name, obj.name)
 
     def _tag_of(self, source: Object) -> Tag | None:
-        return source if _reaches(source) else self._collection_tags.get(source)
+        return source if _tags_instances(source) else self._collection_tags.get(source)
 
     @cached_property
     def _collection_tags(self) -> dict[Object, Collection]:
         """A collection that is instanced need not be in the scene. The innermost tag wins."""
-        tagged = sorted(filter(_reaches, bpy.data.collections), key=lambda e: -len(e.all_objects))
+        tagged = sorted(
+            filter(_tags_instances, bpy.data.collections), key=lambda e: -len(e.all_objects)
+        )
         return {obj: each for each in tagged for obj in each.all_objects}
 
     @property
     def _step(self) -> int:
+        """The frames between two views: a second, or more in a long take."""
         return max(round(self._range.fps), -(-self._range.frames // MOST_VIEWS))
 
     def _views(self) -> Floats:
         """(moments, characters, 2, 3): the eyes and the way they face, without gaze."""
         bodies = self._bodies[:: -(-len(self._bodies) // MOST_VIEWS)]
         probes = [probe for each in bodies for probe in (each.place, each.pose)]
-        # Rigid bodies must be played.
+        # Rigid bodies must be played through every frame.
         step = 1 if any(each.dependencies.needs_scene for each in probes) else self._step
 
         def read() -> Floats:
@@ -171,15 +176,15 @@ class Instances:
         return self._readings.get((*bodies, self._range), ids, read)
 
 
-def _reaches(owner: Any) -> bool:
+def _tags_instances(owner: Tag) -> bool:
     return settings.is_tagged(owner) and settings.perceivable(owner).use_instances
 
 
 def _most_prominent(survey: Survey, views: Floats, step: int) -> list[int]:
-    """Those that at some moment look largest to a character, counting what is ahead for more."""
+    """The things that at some moment look largest to a character, favouring what is ahead."""
     best = np.zeros(len(survey.ids))
     for frame, table in survey.tables.items():
-        boxes = table.boxes(table.of_each("bounds"))
+        boxes = table.boxes()
         sizes = length(length(boxes[..., :3])) * table.of_each("is_seen")
         things = survey.thing_of[np.searchsorted(survey.ids, table.ids)]
         moment = min((frame - survey.frames.start) // step, len(views) - 1)

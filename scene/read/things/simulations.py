@@ -2,49 +2,45 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
-from bpy.types import ID
+import bpy
+from bpy.types import ID, Modifier, NodesModifier, NodeTree, Object
 
 from ..frame_range import FrameRange
 from ..sampling import modifiers
 from ..sampling.temp_scene import SamplingSetup, temp_scene
 
 
-def unbaked(obj: Any, has_baked_nodes: Callable[[Any], bool]) -> Iterator[str]:
+def unbaked(obj: Object, has_bake: Callable[[Modifier], bool]) -> Iterator[str]:
     for each in obj.modifiers:
         if kind := modifiers.unbaked(each):
             yield kind
-        elif each.type == "FLUID" and each.fluid_type == "DOMAIN":
+        elif isinstance(each, bpy.types.FluidModifier) and each.fluid_type == "DOMAIN":
             if not each.domain_settings.has_cache_baked_any:
                 yield "fluid"
-        elif (
-            each.show_render
-            and modifiers.has_node(each, "Simulation")
-            and not has_baked_nodes(each)
-        ):
+        elif each.show_render and modifiers.has_node(each, "Simulation") and not has_bake(each):
             yield "simulation nodes"
 
 
-def has_bake(setup: SamplingSetup, modifier: Any, frame_range: FrameRange) -> bool:
-    """Blender does not say. But with nothing wired into it, only a baked zone has any geometry."""
-    obj = modifier.id_data
+def has_bake(setup: SamplingSetup, modifier: Modifier, frame_range: FrameRange) -> bool:
+    """Whether its simulation zone is baked, which Blender has no property for.
 
-    def rewire(copy: Any) -> list[ID]:
+    A copy is evaluated with nothing wired into the zone. Only a baked one then gives geometry.
+    """
+    obj, start, end = cast(Object, modifier.id_data), frame_range.start, frame_range.end
+
+    def rewire(copy: Object) -> list[ID]:
         made: list[ID] = []
-        own = copy.modifiers[modifier.name]
-        own.node_group = _zone_alone(modifier.node_group, made)
+        own = cast(NodesModifier, copy.modifiers[modifier.name])
+        own.node_group = _zone_alone(modifiers.trees(own)[0], made)
         for later in list(copy.modifiers)[copy.modifiers.find(own.name) + 1 :]:
             copy.modifiers.remove(later)
         return made
 
     with temp_scene(replace(setup, copies={**setup.copies, obj: rewire})) as temp:
         sampled = temp.request_shape(obj)
-        for frame in (
-            frame_range.start,
-            (frame_range.start + frame_range.end) // 2,
-            frame_range.end,
-        ):
+        for frame in (start, (start + end) // 2, end):
             temp.go_to(frame)
             evaluated = temp.evaluated(sampled)
             if temp.pieces(evaluated, bool) or len(getattr(evaluated.data, "vertices", ())):
@@ -52,15 +48,18 @@ def has_bake(setup: SamplingSetup, modifier: Any, frame_range: FrameRange) -> bo
     return False
 
 
-def _zone_alone(tree: Any, made: list[ID]) -> Any:
+def _zone_alone(tree: NodeTree, made: list[ID]) -> NodeTree:
     """A copy of the group, whose output is that of its first simulation zone."""
     made.append(tree := tree.copy())
     tree.links.clear()
-    outputs = (n for n in tree.nodes if n.type == "GROUP_OUTPUT" and n.is_active_output)
+    outputs = (
+        n for n in tree.nodes if getattr(n, "is_active_output", False) and n.type == "GROUP_OUTPUT"
+    )
     ends = [each for node in outputs for each in node.inputs if each.type == "GEOMETRY"]
     for node in tree.nodes:
         if node.type == "GROUP" and modifiers.has_node(node, "Simulation"):
-            node.node_tree = _zone_alone(node.node_tree, made)
+            inner = _zone_alone(modifiers.trees(node)[0], made)
+            cast(bpy.types.NodeGroup, node).node_tree = inner
         elif node.type != "SIMULATION_OUTPUT":
             continue
         if ends and (starts := [each for each in node.outputs if each.type == "GEOMETRY"]):

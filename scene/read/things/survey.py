@@ -1,13 +1,17 @@
-"""One instancer, read over the whole take, and its pieces gathered into things."""
+"""One instancer, read over the whole take.
+
+Blender lists each instanced object as a piece. Pieces that belong together, such as a trunk and its
+leaves, are gathered into one thing to look at.
+"""
 
 import zlib
 from collections.abc import Container, Hashable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import NamedTuple, cast
 
 import numpy as np
-from bpy.types import Collection, Object
+from bpy.types import Collection, DepsgraphObjectInstance, Object
 from mathutils import Vector
 
 from ....engine.arrays import Bools, Floats, Ints, length
@@ -23,8 +27,8 @@ from ..sight import surfaces
 from .instance_keys import Lineup
 
 MOST_READ = 2_000_000  # Pieces times frames. Past it, frames are skipped and filled in.
-MOST_COMPARED = 2000  # Up to this many pieces, those that touch are found.
-MOST_IN_A_PROP = 64  # Past that, an instance of up to this many pieces is taken for one prop.
+MOST_COMPARED = 2000  # Up to this many pieces, those that touch are joined.
+MOST_IN_A_PROP = 64  # With more, an instance of up to this many pieces is one thing.
 TOUCHING = 1.05  # Bounds are grown by this factor, to tell whether they touch.
 ALL_PIECES = range(-(2**63), 2**63)
 _SOLID = {"MESH", "POINTCLOUD", "CURVES", "VOLUME", "GPENCIL", "GREASEPENCIL"}
@@ -45,14 +49,14 @@ class Source:
 
 @dataclass(frozen=True)
 class Track:
-    """One thing on each frame, or on a single one in its instancer's space if it is still there."""
+    """Where one thing is, and how it looks, on each frame."""
 
-    place: TransformProbe
-    key: str
-    digest: int  # Of the arrays.
-    is_local: bool
+    place: TransformProbe  # The instancer's.
+    key: str  # An InstanceKey, as kept looks store it.
+    digest: int  # A checksum of the arrays, by which tracks are compared.
+    is_local: bool  # It keeps still on its instancer: the arrays have one frame, in that space.
     sources: tuple[Source, ...] = field(compare=False)
-    pieces: Container[int] = field(compare=False)  # Those that do not hide it.
+    pieces: Container[int] = field(compare=False)  # The IDs of the pieces that cannot hide it.
     boxes: Floats = field(compare=False)
     points: Floats = field(compare=False)
     colors: Floats = field(compare=False)
@@ -61,12 +65,22 @@ class Track:
 
 @dataclass(frozen=True)
 class _Kind:
+    """What all pieces with the same object and data share."""
+
     source: int  # Its session_uid, or 0 for plain geometry.
     bounds: Floats
-    point: Any
+    point: Vector  # Where to look, or NaN for the middle.
     colors: tuple[float, ...]
     is_solid: bool
     is_seen: bool
+
+
+class Changes(NamedTuple):
+    """What may change from frame to frame."""
+
+    pieces: bool
+    colors: bool
+    needs_scene: bool  # As in Dependencies.
 
 
 class Survey:
@@ -76,12 +90,10 @@ class Survey:
         place: TransformProbe,
         sources: Mapping[int, Source],
         frames: range,
-        varies: bool,
-        is_painted_over_time: bool,
-        whole: bool,
+        changes: Changes,
         images: ImageCache,
     ) -> None:
-        """`sources` goes by session_uid, with 0 for plain geometry. For `whole`, see temp_scene."""
+        """`sources` goes by session_uid, with 0 for plain geometry."""
         self.place, self.sources, self.frames, self._images = place, sources, frames, images
         self._colors: dict[Hashable, tuple[float, ...]] = {}
         self._tracks: dict[int, Track] = {}
@@ -89,12 +101,12 @@ class Survey:
         self.has_own = False  # Whether there is more to the instancer than its instances.
         self.tables: dict[int, Pieces] = {}  # The pieces on each frame that has any.
         self._matrices: dict[int, Floats] = {}  # The instancer's, on each frame that was read.
-        with temp_scene(setup, len(frames), whole) as temp:
+        with temp_scene(setup, len(frames), changes.needs_scene) as temp:
             sampled, measure = temp.request_shape(place.obj), partial(self._measure, temp)
             due = frames.start
             for frame in frames:
                 if frame < min(due, frames[-1]):
-                    if whole:  # Rigid bodies must be played through every frame.
+                    if changes.needs_scene:  # Rigid bodies must be played through every frame.
                         temp.go_to(frame)
                     continue
                 temp.go_to(frame)
@@ -106,26 +118,27 @@ class Survey:
                 # Pieces that keep still in the instancer's space are read once. An instancer that
                 # starts at no size has no such space.
                 has_space = bool(abs(determinant(matrix)) >= 1e-20)
-                self.is_local = frame == frames.start and has_space and not varies
+                self.is_local = frame == frames.start and has_space and not changes.pieces
                 if self.is_local:
                     break
                 due = frame + 1 + (len(found.ids) if found else 0) * len(frames) // MOST_READ
-                if is_painted_over_time:
+                if changes.colors:
                     self._colors.clear()
         self.has_own &= surfaces.shows_itself(place.obj)
         self._gather()
 
-    def _measure(self, temp: TempScene, instance: Any) -> _Kind | None:
+    def _measure(self, temp: TempScene, instance: DepsgraphObjectInstance) -> _Kind | None:
         if pieces.is_own(instance):
             self.has_own = True
             return None
-        obj, uid = instance.object, temp.original(instance.instance_object).session_uid
+        obj, instanced = cast(Object, instance.object), cast(Object, instance.instance_object)
+        uid = temp.original(instanced).session_uid
         if uid not in self.sources:
             # Object Info gives an object's geometry, which keeps only the name of its data.
             named = (e for e in self.sources.items() if e[1].data_name == obj.data.name)
             uid = max(named, key=lambda each: each[1].tag == each[1].obj, default=(0,))[0]
         source, is_solid = self.sources[uid], obj.type in _SOLID
-        obj = obj if is_solid else instance.instance_object
+        obj = obj if is_solid else instanced
         point = Vector((np.nan,) * 3)
         if source.look_at:
             bone, point = source.look_at[0], Vector(source.look_at[1])
@@ -142,17 +155,17 @@ class Survey:
         )
 
     def _gather(self) -> None:
-        """Each piece counts as it is on the frame where it first appears."""
+        """Join pieces into things, by where each is on the frame when it first appears."""
         ids, columns = np.zeros(0, np.int64), []
         for frame, table in self.tables.items():
             if (new := ~np.isin(table.ids, ids, assume_unique=True)).any():
                 ids = np.append(ids, table.ids[new])
-                boxes = table.boxes(table.of_each("bounds"))
+                boxes = table.boxes()
                 values = (table.groups, table.of_each("source"), table.of_each("is_solid"), boxes)
                 columns.append([*(each[new] for each in values), np.full(new.sum(), frame)])
         order = ids.argsort()
         self.ids = ids[order]
-        # A thing goes by the place in `ids` of its first piece.
+        # A thing is numbered by the index in `ids` of its first piece.
         self.thing_of = self.source_of = self.tagged = np.zeros(0, int)
         if not columns:
             return
@@ -192,7 +205,7 @@ class Survey:
         return [self._tracks[thing] for thing in things]
 
     def _columns(self, ids: Ints) -> tuple[Floats, Floats, Floats, Floats, Bools]:
-        """For each frame that was read and each of these pieces."""
+        """Boxes, points, colors, scales and solidity, by frame that was read and by piece."""
         shape = len(self._matrices), len(ids)
         boxes, points = np.zeros((*shape, 3, 4)), np.full((*shape, 3), np.nan)
         colors, scales, solid = np.zeros((*shape, 2)), np.zeros(shape), np.zeros(shape, bool)
@@ -202,7 +215,7 @@ class Survey:
                 there = table.ids[rows] == ids
                 if there.any():
                     some = table.some(rows[there])
-                    boxes[at, there] = some.boxes(some.of_each("bounds"))
+                    boxes[at, there] = some.boxes()
                     points[at, there] = transform(some.matrices, some.of_each("point"))
                     colors[at, there], solid[at, there] = map(some.of_each, ("colors", "is_solid"))
                     scales[at, there] = largest_scale(some.matrices) * some.of_each("is_seen")
@@ -237,7 +250,7 @@ class Survey:
             scale = scale[before]
         arrays = (box, point, colors, scale)
         digest = zlib.crc32(b"".join(each.tobytes() for each in arrays))
-        # Instances block where they are on the first frame, which is untrue of those that move.
+        # Moving pieces may block where they stood on the first frame, so they all are spared.
         spared = frozenset(self.ids[own].tolist()) if self.is_local else ALL_PIECES
         sources = tuple(self.sources[uid] for uid in dict.fromkeys(self.source_of[own].tolist()))
         lineup = self.lineup(int(self._first_frames[own[0]]))
@@ -266,12 +279,10 @@ def _things(groups: Ints, sources: Ints, families: Ints, solid: Bools, boxes: Fl
         own = np.flatnonzero(which == group)
         joined = (low[own, None] <= high[own]).all(axis=-1) & solid[own]
         joined &= joined.T
-        # A source that is there twice does not say which of its instances a relative goes with.
+        # If a source is there twice, it is unclear which of the two its family belongs to.
         _, source, repeats = np.unique(sources[own], return_inverse=True, return_counts=True)
         family = families[own] * (repeats[source] == 1)
         joined |= ((family[:, None] == family) & (family != 0)) | np.eye(len(own), dtype=bool)
-        while (
-            things[own] != (least := np.where(joined, things[own], len(rows)).min(axis=1))
-        ).any():
+        while any(things[own] != (least := np.where(joined, things[own], len(rows)).min(axis=1))):
             things[own] = things[least]
     return things

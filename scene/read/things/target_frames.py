@@ -1,4 +1,4 @@
-"""Where a target is on each frame, where that takes more than its samples."""
+"""The boxes of instances and of meshes on each frame, and when a thing is too small to count."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from ..sampling.probes import BoundsProbe
 from ..sampling.samples import SampleCache
 from .survey import Track, held, largest_scale
 
-# A thing is scaled away when it is under both. An import may be large at a small scale.
+# A thing is gone when it is under both. Scale alone is not enough: imports often have 0.01.
 LEAST_SCALE = 0.011
 LEAST_SIZE = 0.005  # Metres.
 

@@ -1,9 +1,8 @@
 """The things that can be looked at: perceivables, speakers, and whatever a cue names."""
 
 import copy
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from bpy.types import Collection, Object
 
@@ -24,7 +23,7 @@ from ..sampling.probes import (
     Probe,
     TransformProbe,
 )
-from .instances import Instances
+from .instances import Instances, Tag
 from .survey import Survey, Track
 
 
@@ -39,7 +38,7 @@ class LookAtPoint:
 
 @dataclass(frozen=True)
 class Target:
-    # What the user calls it; None for the blank.
+    # What the user calls it. It is None for the first target, which stands for nothing.
     owner: Object | Collection | None = field(default=None, compare=False)
     members: tuple[Object, ...] = field(default=(), compare=False)
     # The members and their children, which do not hide it.
@@ -65,15 +64,10 @@ class Target:
         return self.track.key if self.track else ""
 
     def probes(self) -> Iterator[Probe]:
-        found: list[Any] = [
-            self.importance,
-            self.track and self.track.place,
-            *self.hidden,
-            *(p for part in self.parts for p in part),
-        ]
-        found += [
-            each for o in (self.sampled_body, self.look_at_point) if o for each in (o.place, o.pose)
-        ]
+        found: list[object] = [self.importance, self.track and self.track.place, *self.hidden]
+        found += (probe for part in self.parts for probe in part)
+        for posed in filter(None, (self.sampled_body, self.look_at_point)):
+            found += (posed.place, posed.pose)
         found += self.colors if isinstance(self.colors, tuple) else ()
         return (each for each in found if isinstance(each, Probe))
 
@@ -88,13 +82,14 @@ class Targets:
         guesses: dict[int, BoneMapping | None],
         instances: Instances,
     ) -> None:
-        """`guesses` keeps what was found out about armatures that are not characters."""
+        """`guesses` remembers the bones that were found on armatures that are not characters."""
         self._scene_index, self._sampled_bodies = scene, sampled_bodies
         self._guesses, self._instances = guesses, instances
         self.problems: list[Problem] = []
         self.all = [Target()]
-        self._index: dict[Any, int] = {}
-        self._split: dict[Object, Object | Collection] = {}  # Instancers, with their tags.
+        self._index: dict[Hashable, int] = {}
+        # Instancers whose instances are things of their own, each with the owner of its tag.
+        self._split: dict[Object, Tag] = {}
         owners = index.tagged(scene.scene)
         for owner in owners:
             if isinstance(owner, Object):
@@ -103,20 +98,20 @@ class Targets:
             if isinstance(owner, Collection):
                 self._add_collection(owner)
         for obj in scene.instancers if sampled_bodies else ():
-            if obj in self._split or (self._may_split(obj) and instances.is_reached(obj)):
+            if obj in self._split or (self._may_split(obj) and instances.has_tagged_source(obj)):
                 self._flag_simulation(obj)
                 survey = self._survey(obj)
                 for track in survey.tracks(instances.candidates(survey)):
                     self._add((obj, None, track.key), self._instance(obj, track, True))
 
     def copy(self) -> "Targets":
-        """For adding to."""
+        """A list that can be added to without changing this one."""
         other = copy.copy(self)
         other.all, other._index, other.problems = [*self.all], {**self._index}, [*self.problems]
         return other
 
     def of_instance(self, obj: Object, key: str) -> int | None:
-        """None if the object has no such instance."""
+        """The index of one of the object's instances, or None if it has no such instance."""
         if (thing := self._instances.find(survey := self._survey(obj), key)) is None:
             return None
         (track,) = survey.tracks([thing])
@@ -131,16 +126,16 @@ class Targets:
         return self._index[key]
 
     def of_collection(self, collection: Collection) -> int:
-        """As one thing."""
+        """The index of the collection as one thing."""
         if collection not in self._index:
             self._add(collection, self._whole(collection, None))
         return self._index[collection]
 
-    def _add(self, key: Any, target: Target) -> None:
+    def _add(self, key: Hashable, target: Target) -> None:
         self._index[key] = len(self.all)
         self.all.append(target)
 
-    def _add_object(self, obj: Object, tag: Object | Collection) -> None:
+    def _add_object(self, obj: Object, tag: Tag) -> None:
         reaches = tag == obj or settings.perceivable(tag).use_instances
         if reaches and obj in self._scene_index.instancers and self._may_split(obj):
             self._split[obj] = tag
@@ -168,11 +163,8 @@ class Targets:
     def _add_collection(self, collection: Collection) -> None:
         inside = set(collection.all_objects)
         # A character is one thing, however many meshes it is made of.
-        members = [
-            o
-            for o in collection.all_objects
-            if self._scene_index.armature_of_mesh.get(o) not in inside
-        ]
+        rigs = self._scene_index.armature_of_mesh
+        members = [each for each in collection.all_objects if rigs.get(each) not in inside]
         if not settings.perceivable(collection).as_one:
             for obj in members:
                 if obj not in self._index and obj not in self._split and obj.type != "CAMERA":
@@ -185,7 +177,7 @@ class Targets:
         solid = tuple(o for o in every if o.type not in {"ARMATURE", "CAMERA", "EMPTY", "LIGHT"})
         return self._target(collection, tag, every, solid or every)
 
-    def _object(self, obj: Object, tag: Object | Collection | None, bone: str = "") -> Target:
+    def _object(self, obj: Object, tag: Tag | None, bone: str = "") -> Target:
         meshes = tuple(self._scene_index.meshes_of_armature.get(obj, ()))
         stored = settings.stored_perceivable(obj)
         offset = tuple(stored.point) if stored and stored.use_point and not bone else None
@@ -196,12 +188,8 @@ class Targets:
             bone = ""
         place, look_at_point = self._scene_index.place(obj), None
         if bone or offset:
-            pose = (
-                BonesProbe(obj, place.dependencies, place.uid, place.varies, (bone,))
-                if bone
-                else None
-            )
-            look_at_point = LookAtPoint(place, pose, offset or (0.0, 0.0, 0.0))
+            pose = BonesProbe(obj, place.dependencies, place.uid, place.varies, (bone,))
+            look_at_point = LookAtPoint(place, pose if bone else None, offset or (0.0, 0.0, 0.0))
         return self._target(
             obj, tag, (obj, *meshes), meshes or (obj,), self._sampled_body(obj), look_at_point
         )
@@ -209,7 +197,7 @@ class Targets:
     def _target(
         self,
         owner: Object | Collection,
-        tag: Object | Collection | None,
+        tag: Tag | None,
         members: tuple[Object, ...],
         solids: tuple[Object, ...],
         sampled_body: SampledBody | None = None,
@@ -223,9 +211,7 @@ class Targets:
         for obj in () if sampled_body else solids:
             self._flag_simulation(obj)
         own = frozenset(o.session_uid for top in members for o in (top, *scene.descendants(top)))
-        target = Target(
-            owner, members, own, parts=parts, sampled_body=sampled_body, look_at_point=look_at_point
-        )
+        target = Target(owner, members, own, parts, sampled_body, look_at_point)
         if tag is None:
             return target
         colors = tuple(scene.color(obj) for obj in solids)
@@ -235,7 +221,7 @@ class Targets:
     def _with_tag(
         self,
         target: Target,
-        tag: Object | Collection,
+        tag: Tag,
         colors: tuple[ColorProbe, ...],
         hidden: tuple[AnimatedValue, ...],
     ) -> Target:
