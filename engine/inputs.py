@@ -50,7 +50,7 @@ class SceneFrames:
     voices: Bools  # (F, T)
     camera: Floats | None  # (F, 3)
     to_world: Floats | None = None  # (F, 3, 4), on a vehicle: back to the real world.
-    parked: Floats | None = None  # (3, 4): the vehicle's own matrix.
+    vehicle: Floats | None = None  # (F, 3, 4): the vehicle's matrix in the real world.
 
     @cached_property
     def times(self) -> Floats:
@@ -72,13 +72,13 @@ class SceneFrames:
             first=start,
             camera=None if self.camera is None else self.camera[frames],
             to_world=None if self.to_world is None else self.to_world[frames],
+            vehicle=None if self.vehicle is None else self.vehicle[frames],
             **{name: _columns(getattr(self, name)[frames], rows) for name in _OF_CHARACTERS},
             **{name: getattr(self, name)[frames, targets] for name in _OF_TARGETS},
         )
 
-    def aboard(self, vehicle: Floats, parked: Floats) -> Self:
-        """As seen from a vehicle that has these matrices."""
-        to_world = affine_product(vehicle, affine_inverse(parked))
+    def aboard(self, vehicle: Floats, to_world: Floats) -> Self:
+        """As seen by those whom a vehicle with these matrices has moved by `to_world`."""
         back = affine_inverse(to_world)
         return replace(
             self,
@@ -89,15 +89,16 @@ class SceneFrames:
             boxes=affine_product(back[:, None], self.boxes),
             camera=None if self.camera is None else transform(back, self.camera),
             to_world=to_world,
-            parked=parked,
+            vehicle=vehicle,
         )
 
     def from_world(self, points: Floats, frames: Any = slice(None), rides: Any = False) -> Floats:
         """(N, M, 3) on N frames. Those that ride are given in the vehicle's own space."""
-        if self.to_world is None or self.parked is None:
+        if self.to_world is None or self.vehicle is None:
             return points
-        fixed = transform(affine_inverse(self.to_world[frames])[:, None], points)
-        return np.where(np.asarray(rides)[..., None], transform(self.parked, points), fixed)
+        carried = transform(self.vehicle[frames][:, None], points)
+        in_world = np.where(np.asarray(rides)[..., None], carried, points)
+        return transform(affine_inverse(self.to_world[frames])[:, None], in_world)
 
     def in_world(self, points: Floats, frame: int) -> Floats:
         return points if self.to_world is None else transform(self.to_world[frame], points)
@@ -143,6 +144,7 @@ class EngineInput:
     sounds: Sequence[Sound]
     hands: Mapping[int, Floats]  # (F, hands, 3), for those whose eyes lead them.
     vehicles: Floats  # (F, V, 3, 4)
+    travel: Floats  # (F, V, 3, 4): how each has moved its riders since the first frame.
     rides: Ints  # (C,): a place among the vehicles, or NOBODY.
     # (frame, targets, eyes, points, boxes, units per metre) to whether each sight line is blocked.
     blocked: Callable[[int, Ints, Floats, Floats, Floats, Floats], Bools]
@@ -164,7 +166,7 @@ class EngineInput:
         scene, vehicle = self.scene.cut(start, stop, rows, targets), self.rides[rows[0]]
         if vehicle == NOBODY:
             return scene
-        return scene.aboard(self.vehicles[start:stop, vehicle], self.vehicles[0, vehicle])
+        return scene.aboard(self.vehicles[start:stop, vehicle], self.travel[start:stop, vehicle])
 
     def ignored(self, row: int, times: Floats) -> Bools:
         """(times, P)"""

@@ -56,6 +56,7 @@ class SceneArrays:
         self._is_seen_turning = np.zeros(characters, bool)
         self._vehicles = list(dict.fromkeys(each.vehicle for each in everyone if each.vehicle))
         self._vehicle_frames = np.zeros((frames, len(self._vehicles), 3, 4))
+        self._travel = np.zeros_like(self._vehicle_frames)
         self._hands = {
             row: np.zeros((frames, len(each.hands.palms), 3))
             for row, each in enumerate(everyone)
@@ -110,6 +111,7 @@ class SceneArrays:
             sounds=description.sounds,
             hands=self._hands,
             vehicles=self._vehicle_frames,
+            travel=self._travel,
             rides=np.array([rides.get(each.vehicle, NOBODY) for each in description.characters]),
             blocked=blocked,
         )
@@ -132,10 +134,10 @@ class SceneArrays:
             self._rows_done[row] = stop
             yield
         for index, vehicle in enumerate(self._vehicles):
-            aboard = vehicle.frames(self._samples, at)
-            matrix = self._matrix(vehicle.place, vehicle.pose, aboard)[:, :3]
+            matrix = self._matrix(vehicle.place, vehicle.pose, at)[:, :3]
             is_zero = np.abs(geo.determinant(matrix))[:, None, None] < 1e-24
             self._vehicle_frames[at, index] = np.where(is_zero, np.eye(4)[:3], matrix)
+            vehicle.carry(self._samples, self._vehicle_frames[:, index], self._travel[:, index], at)
         for column in np.flatnonzero(self._columns_done < stop).tolist():
             if (target := description.targets[column]).members:
                 self._place_target(target, slice(self._columns_done[column], stop), column)
@@ -160,7 +162,7 @@ class SceneArrays:
     def _world(self, sampled_body: SampledBody, at: slice) -> Floats:
         return self._samples.rows(sampled_body.place, at).reshape(-1, 4, 4)
 
-    def _matrix(self, place: Probe, pose: Probe | None, at: slice | Ints, bone: int = 0) -> Floats:
+    def _matrix(self, place: Probe, pose: Probe | None, at: slice, bone: int = 0) -> Floats:
         """In the world: of an object, or of one of the bones that are sampled on it."""
         matrix = self._samples.rows(place, at).reshape(-1, 4, 4)
         if not pose:

@@ -94,6 +94,7 @@ def inputs(colors=(0, 0.2, 0.9, 0.5)):
         sounds=[],
         hands={},
         vehicles=np.zeros((0, 0, 3, 4)),
+        travel=np.zeros((0, 0, 3, 4)),
         rides=np.full(1, NOBODY),
         on_chest=np.full(targets, NOBODY),
         blocked=lambda _frame, targets, *_: np.zeros(len(targets), bool),

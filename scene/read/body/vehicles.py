@@ -2,20 +2,21 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 from bpy.types import ChildOfConstraint, Mesh, Object, PoseBone
 from mathutils import Matrix
 
-from ....engine.arrays import Ints
+from ....engine.arrays import Floats
+from ....engine.geometry import affine_inverse, affine_product
 from ...properties import settings
 from ...rig.attachments import holders
 from ...rig.links import follows
 from ..index import SceneIndex
 from ..sampling.probes import BonesProbe, PropertyProbe, TransformProbe
 from ..sampling.samples import SampleCache
-from ..things.survey import held
 
 _EQUIPMENT = {"CAMERA", "LIGHT", "SPEAKER", "LIGHT_PROBE"}
 
@@ -26,13 +27,17 @@ class Vehicle:
     pose: BonesProbe | None  # The bone that carries the rider, as a horse's back does.
     switches: tuple[PropertyProbe, ...]  # The character is aboard while all of these are on.
 
-    def frames(self, samples: SampleCache, at: slice) -> slice | Ints:
-        """The frames to read the vehicle on. It counts as parked while the rider is not aboard."""
-        if not self.switches:
-            return at
-        is_aboard = np.all([samples.rows(e, slice(at.stop))[:, 0] >= 0.5 for e in self.switches], 0)
-        is_aboard[0] = True
-        return held(is_aboard)[at]
+    def carry(self, samples: SampleCache, matrices: Floats, travel: Floats, at: slice) -> None:
+        """Fill in `travel` on these frames: the vehicle's motion so far with the rider aboard."""
+        is_aboard = np.ones(at.stop, bool)
+        for each in self.switches:
+            is_aboard &= samples.rows(each, slice(at.stop))[:, 0] >= 0.5
+        for start, stop in pairwise([0, *np.flatnonzero(np.diff(is_aboard)) + 1, at.stop]):
+            frames = slice(max(start, at.start), stop)
+            travel[frames] = so_far = travel[start - 1] if start else np.eye(4)[:3]
+            if is_aboard[start]:
+                boarded = affine_product(affine_inverse(matrices[start]), so_far)
+                travel[frames] = affine_product(matrices[frames], boarded)
 
 
 class _Link(NamedTuple):
@@ -71,8 +76,8 @@ def _carrier(armature: Object, scene_index: SceneIndex) -> _Link | None:
     def search(obj: Object, bones: Sequence[PoseBone], seen: tuple[Object, ...]) -> _Link | None:
         links = _links(obj, bones, scene_index)
         links = [e for e in links if e.holder not in seen and not follows(e.holder, armature)]
-        ruling = [each for each in links if not each.switches][:1]
-        for link in (*ruling, *(each for each in links if each.switches)):
+        lasting = [each for each in links if not each.switches][:1]
+        for link in (*lasting, *(each for each in links if each.switches)):
             holder = link.holder
             if holder.pose and link.bone in holder.pose.bones:
                 return link
@@ -89,7 +94,7 @@ def _carrier(armature: Object, scene_index: SceneIndex) -> _Link | None:
 
 
 def _links(obj: Object, bones: Sequence[PoseBone], scene_index: SceneIndex) -> Iterator[_Link]:
-    """What carries these bones or their object. Of those that last, the ruling one is first."""
+    """What carries these bones or their object, the strongest link first."""
     for owner in (*bones, obj):
         for each in owner.constraints:
             if not (isinstance(each, ChildOfConstraint) and each.target):

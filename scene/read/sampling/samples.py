@@ -8,7 +8,7 @@ from itertools import takewhile
 
 import numpy as np
 
-from ....engine.arrays import Floats, Ints
+from ....engine.arrays import Floats
 from ..materials.textures import ImageCache
 from .probes import AnimatedValue, Probe, PropertyProbe, TransformProbe
 from .temp_scene import SamplingSetup, temp_scene
@@ -49,7 +49,7 @@ class SampleCache:
         )
         self.valid_frames = min(counts, default=self._frames)
 
-    def rows(self, probe: Probe, frames: slice | Ints) -> Floats:
+    def rows(self, probe: Probe, frames: slice) -> Floats:
         """(frames, values), or (1, values) for a probe that does not vary."""
         rows = self._samples[probe].rows
         assert rows is not None

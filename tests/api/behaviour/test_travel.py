@@ -115,6 +115,18 @@ def test_boarding_a_vehicle_that_has_driven_up_does_not_jolt_the_gaze():
     assert changed_frames(before, face_poses(armature)) == []
 
 
+def test_a_point_that_rides_along_stays_on_the_vehicle_through_a_second_boarding():
+    armature, car = skeleton(end=200), box((0, 0, -0.1), (2, 4, 0.2), "Car")
+    (ride := armature.constraints.new("CHILD_OF")).target = car
+    bpy.context.view_layer.update()
+    switched(ride, "influence", f1=1, f40=0, f100=1)
+    # It drives her 1 m, comes back empty, and drives her again.
+    key(car, "location", f1=(0, 0, -0.1), f39=(0, -1, -0.1), f100=(0, 0, -0.1), f200=(0, -9, -0.1))
+    point, eye = Vector(around(30, 2)), Sight.of(armature, "eye.L")
+    api.add_cue(armature, point, 20, 190, rides_along=True)
+    assert over([30, 90, 101, 110, 180], lambda: eye.miss(car.matrix_world @ point)).max() < 2
+
+
 def test_rides_names_a_vehicle_that_nothing_is_attached_to():
     armature, car = skeleton(end=200), empty((0, 0, 0))
     api.add_perceivable(luggage := ball(around(-50, 1.2), "Luggage"))
