@@ -139,7 +139,7 @@ def _assign(rig: Object, values: dict[str, Any]) -> None:
         stored.head_bone = head
     if "face_forward" in values:
         stored.doubt = ""
-        bone_mapping.note_head_rest(rig)
+        bone_mapping.store_head_rest(rig)
     checks.assign(stored, values)
 
 

@@ -53,13 +53,13 @@ def _head_chosen(stored: "CharacterSettings", _context: Context) -> None:
 
 
 def _eyeball_chosen(stored: "CharacterSettings", context: Context) -> None:
-    bone_mapping.note_eye_sights(stored.id_data)
+    bone_mapping.store_eye_sights(owner_of(stored))
     edited(stored, context)
 
 
 def _lid_chosen(stored: "CharacterSettings", context: Context) -> None:
     if 0 < stored.format <= FORMAT:
-        bone_mapping.measure_lids(stored.id_data)
+        bone_mapping.measure_lids(owner_of(stored))
     edited(stored, context)
 
 

@@ -1,91 +1,89 @@
-"""Which armatures an object is fixed to, by parents, constraints or modifiers, at any remove."""
+"""The armatures that an object is attached to, by chains of parents, constraints or modifiers."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
-from bpy.types import Object
+from bpy.types import Constraint, Object
 
 from ... import compat
+from .links import targets_of
+from .skeleton import mesh_of
 
-# Those that carry a thing along. One that only turns it, or keeps it at a distance, does not.
+# These constraints carry an object along. One that only turns it, or limits a distance, does not.
 CARRYING = {"CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "ARMATURE"}
-# Each with the property that names what it follows.
+# These modifiers bend a mesh along with another object, which the given property points at.
 BINDING = {"ARMATURE": "object", "SURFACE_DEFORM": "target", "MESH_DEFORM": "object"}
 
 
 @dataclass(frozen=True)
 class Attachment:
     armature: Object
-    bone: str = ""  # Empty for the object itself, or for a skin.
+    bone: str = ""  # It is empty for a skinned mesh, and for a child of the armature object.
     is_skinned: bool = False
-    is_lasting: bool = True  # Not so if it is keyed on and off, as for a prop that is picked up.
+    is_lasting: bool = True  # False if it is keyed on and off, as for a prop that is picked up.
+
+
+class _Link(NamedTuple):
+    holder: Object
+    part: str  # The holder's bone or vertex group.
+    bends: bool = False  # The holder deforms the object, and does not just carry it.
+    lasts: bool = True
 
 
 def attachments(thing: Object) -> list[Attachment]:
-    """The first armature along each of its links."""
+    """The first armature along each chain of links from the object."""
     found: dict[Attachment, None] = {}
-    # Each with the part of it that is held, or None while the thing bends with it.
+    # A step is an object, the part of it that holds `thing` (None if `thing` bends with all of
+    # it), and whether the links so far last.
     steps: list[tuple[Object, str | None, bool]] = [(thing, None, True)]
-    seen = set(steps)
     for obj, held, has_lasted in steps:
-        for holder, part, is_bound, lasts in _links(obj):
-            lasts, grip = lasts and has_lasted, held if is_bound else part
-            if holder.type != "ARMATURE":
-                if (step := (holder, grip, lasts)) not in seen:
-                    seen.add(step)
+        for link in _links(obj):
+            lasts, part = link.lasts and has_lasted, held if link.bends else link.part
+            if link.holder.type != "ARMATURE":
+                if (step := (link.holder, part, lasts)) not in steps:
                     steps.append(step)
-            elif holder != thing:
-                found[Attachment(holder, grip or "", grip is None, lasts)] = None
+            elif link.holder != thing:
+                found[Attachment(link.holder, part or "", part is None, lasts)] = None
     return list(found)
 
 
 def holders(thing: Object) -> list[tuple[Object, str]]:
-    """What carries it directly and all the time, each with its bone. The ruling one is first."""
-    links = reversed(list(_links(thing)))
-    return [(holder, part) for holder, part, is_bound, lasts in links if lasts and not is_bound]
+    """The objects and bones that carry it directly and always, the last evaluated first."""
+    return [(e.holder, e.part) for e in reversed(list(_links(thing))) if e.lasts and not e.bends]
 
 
-def _links(thing: Any) -> Iterator[tuple[Object, str, bool, bool]]:
-    """What it follows; which bone or vertex group of that; whether it bends with it; and lasts."""
+def _links(thing: Object) -> Iterator[_Link]:
     if parent := thing.parent:
         kind = thing.parent_type
         part = thing.parent_bone if kind == "BONE" else ""
         if kind.startswith("VERTEX") and parent.type == "MESH":
-            part = _strongest_group(parent, thing.parent_vertices[0])
-        yield parent, part, kind == "ARMATURE", True
+            part = _strongest_bone(parent, thing.parent_vertices[0])
+        yield _Link(parent, part, bends=kind == "ARMATURE")
     for modifier in thing.modifiers:
         if modifier.type in BINDING and (holder := getattr(modifier, BINDING[modifier.type])):
-            yield holder, "", True, True
-    for constraint in thing.constraints:
-        if constraint.type not in CARRYING or not _moves_every_way(constraint):
-            continue
+            yield _Link(holder, "", bends=True)
+    for constraint in filter(_carries, thing.constraints):
         # Keyed values are not read, or the answer would depend on the frame.
-        is_keyed = _is_switched(thing, constraint)
+        path = constraint.path_from_id()
+        is_keyed = any(curve.data_path.startswith(path) for curve in compat.played_curves(thing))
         if is_keyed or (constraint.enabled and constraint.influence > 0):
-            for each in getattr(constraint, "targets", [constraint]):
+            for each in targets_of(constraint):
                 if each.target and (is_keyed or getattr(each, "weight", 1) > 0):
-                    yield each.target, each.subtarget, False, not is_keyed
+                    yield _Link(each.target, each.subtarget, lasts=not is_keyed)
 
 
-def _moves_every_way(constraint: Any) -> bool:
-    return constraint.type != "COPY_LOCATION" or (
-        constraint.use_x and constraint.use_y and constraint.use_z
-    )
+def _carries(constraint: Constraint) -> bool:
+    if constraint.type == "COPY_LOCATION":
+        return all(getattr(constraint, f"use_{axis}") for axis in "xyz")
+    return constraint.type in CARRYING
 
 
-def _is_switched(thing: Object, constraint: Any) -> bool:
-    path = constraint.path_from_id()
-    return any(curve.data_path.startswith(path) for curve in compat.played_curves(thing))
-
-
-def _strongest_group(mesh: Any, vertex: int) -> str:
-    """Of those that are named after a bone."""
-    rig = mesh.find_armature()
-    if not rig or vertex >= len(mesh.data.vertices):
+def _strongest_bone(mesh: Object, vertex: int) -> str:
+    """The bone that has the most weight on a vertex, or ""."""
+    rig, vertices = mesh.find_armature(), mesh_of(mesh).vertices
+    if not rig or vertex >= len(vertices):
         return ""
     names = {group.index: group.name for group in mesh.vertex_groups}
-    shares = [
-        (each.weight, names.get(each.group, "")) for each in mesh.data.vertices[vertex].groups
-    ]
-    return max((each for each in shares if each[1] in rig.data.bones), default=(0, ""))[1]
+    shares = [(each.weight, names.get(each.group, "")) for each in vertices[vertex].groups]
+    return max((each for each in shares if each[1] in rig.pose.bones), default=(0, ""))[1]

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection
 from functools import lru_cache
-from typing import Any
+
+from bpy.types import Object, PoseBone
 
 from . import names
-from .controls import Wiring, can_slide, offer
+from .controls import Wiring, can_slide, prominence
 from .links import LAYER_NAME
+from .model import Joint
 
-# Patterns for the end of a key's name, as in `shape_keys`. The first row with a match wins.
+# Patterns for the end of a key's name, without case or separators. The first that matches wins.
 RAISERS = (
     "brow(inner|outer)up",  # ARKit
     "browraise(inner|outer)",  # Character Creator
@@ -18,30 +20,29 @@ RAISERS = (
     "brows?(up|raised?|lift)|(raise|lift)(eye)?brows?|^眉?上",
 )
 _BROW = re.compile(r"\b(eye)?brows?\b|眉")
-_UNDER = frozenset(("b", "bot", "bottom", "low", "lower", "under"))  # These carry the lid's fold.
+# A brow bone with one of these words carries the fold of the lid, and is not lifted.
+_UNDER = frozenset(("b", "bot", "bottom", "low", "lower", "under"))
 
 
 @lru_cache(maxsize=256)
 def brow_keys(keys: tuple[str, ...]) -> list[str]:
     stems = {key: "".join(w for w in names.words(key) if w not in names.SIDES) for key in keys}
-    for row in RAISERS:
-        if found := [key for key, stem in stems.items() if re.search(f"({row})$", stem)]:
-            # A key for both brows would double the two that are for one each.
+    for pattern in RAISERS:
+        if found := [key for key, stem in stems.items() if re.search(f"({pattern})$", stem)]:
+            # A key for both brows is left out where each has its own, or the lift would double.
             sided = [names.words(key) for key in found if names.side(key)]
             halved = {tuple(w for w in each if w not in names.SIDES) for each in sided}
             return [key for key in found if names.words(key) not in halved]
     return []
 
 
-def brow_bones(armature: Any, taken: Collection[Any]) -> list[str]:
-    """The brows' controls that are free to slide, less those that go along with another."""
-    named = [each for each in armature.pose.bones if _is_brow(each.name)]
-    offers = {e: offer(armature, e.name) for e in named if e.name not in taken and _slides(e)}
-    best = [each.name for each, value in offers.items() if value == max(offers.values()) > 0]
-    if not best:
-        return []
+def brow_bones(armature: Object, taken: Collection[Joint]) -> list[str]:
+    """The brow controls that are free to slide, leaving out any that follows another of them."""
+    named = [each for each in armature.pose.bones if _is_brow(each.name) and each.name not in taken]
+    ranks = {e.name: prominence(armature, e.name) for e in named if _slides(armature, e)}
+    best = [name for name, rank in ranks.items() if rank == max(ranks.values()) > 0]
     wiring = Wiring(armature)
-    return [name for name in best if len({name, *wiring.upstream([name])} & set(best)) == 1]
+    return [name for name in best if len(set(wiring.upstream([name])) & set(best)) == 1]
 
 
 @lru_cache(maxsize=8192)
@@ -50,6 +51,6 @@ def _is_brow(name: str) -> bool:
     return bool(_BROW.search(" ".join(words))) and _UNDER.isdisjoint(words[1:])
 
 
-def _slides(posed: Any) -> bool:
+def _slides(armature: Object, posed: PoseBone) -> bool:
     is_free = all(e.name == LAYER_NAME or e.type.startswith("LIMIT") for e in posed.constraints)
-    return is_free and can_slide(posed.id_data, posed.name)
+    return is_free and can_slide(armature, posed.name)

@@ -1,68 +1,59 @@
-"""How a rig is wired: which bones have a say in which, and which are there for the animator."""
+"""How a rig is wired: which bones act on which, and which are controls for the animator."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import cast
 
-import bpy
-from bpy.types import Constraint, Object
+from bpy import types
+from bpy.types import Armature, Constraint, Object, PoseBone, bpy_struct
 
 from ... import compat
 from . import names
-from .links import LAYER_NAME, follows, links, links_of
+from .links import LAYER_NAME, driver_targets, follows, links, links_of, split_bone_path
 
-COPIES = ("COPY_TRANSFORMS", "COPY_ROTATION")
-TRACKS = ("DAMPED_TRACK", "TRACK_TO", "IK")
-_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+Copier = types.CopyTransformsConstraint | types.CopyRotationConstraint
+Tracker = types.DampedTrackConstraint | types.TrackToConstraint | types.KinematicConstraint
 
 
-def tracking_constraint(owner: Any) -> Any:
-    """The constraint that points a pose bone or an object at something, if one rules it."""
-    ruling = (
-        each
-        for each in reversed(owner.constraints)
-        if each.type in TRACKS and each.enabled and each.influence > 0.99 and each.target
-    )
-    return next(ruling, None)
+def tracking_constraint(owner: Object | PoseBone) -> Tracker | None:
+    """The last constraint that points a pose bone or an object at something, at full influence."""
+    trackers = (each for each in reversed(owner.constraints) if isinstance(each, Tracker))
+    return next((e for e in trackers if e.enabled and e.influence > 0.99 and e.target), None)
 
 
 def retarget_of(armature: Object, bone: str) -> Constraint | None:
     """The last constraint that replaces the bone's rotation with one from outside the rig."""
-    for each in reversed(armature.pose.bones[bone].constraints):
-        constraint: Any = each
-        if constraint.type in COPIES and constraint.enabled and constraint.mix_mode == "REPLACE":
-            target = constraint.target
-            if target and not follows(target, armature) and _may_rule(armature, constraint):
-                return constraint
+    for each in reversed(_replacing(armature.pose.bones[bone])):
+        if each.target and not follows(each.target, armature) and _may_prevail(armature, each):
+            return each
     return None
 
 
 def overruling(armature: Object, bone: str) -> Constraint | None:
     """A constraint after the gaze layer that takes the place of the bone's own rotation."""
-    posed: Any = armature.pose.bones[bone]
-    copies = (
-        each
-        for each in posed.constraints
-        if each.type in COPIES and each.enabled and each.mix_mode == "REPLACE"
-        if each.influence > 0.99 and each.target == armature
-    )
+    posed = armature.pose.bones[bone]
+    copies = (e for e in _replacing(posed) if e.influence > 0.99 and e.target == armature)
     return next(copies, tracking_constraint(posed))
 
 
-def _may_rule(armature: Object, constraint: Constraint) -> bool:
-    """An influence that is keyed counts whatever it is now, so that the frame has no say."""
+def _replacing(posed: PoseBone) -> list[Copier]:
+    copiers = (each for each in posed.constraints if isinstance(each, Copier))
+    return [each for each in copiers if each.enabled and each.mix_mode == "REPLACE"]
+
+
+def _may_prevail(armature: Object, constraint: Constraint) -> bool:
+    """A keyed influence counts whatever its value, so that the answer is the same on any frame."""
     path = constraint.path_from_id("influence")
     return constraint.influence > 0.6 or any(
         curve.data_path == path for curve in compat.played_curves(armature)
     )
 
 
-def is_mechanism(armature: Any, bone: str) -> bool:
-    """Whether a rig's generator has made this bone for its own use: it must not be keyed."""
+def is_mechanism(armature: Object, bone: str) -> bool:
+    """Whether a rig's generator made this bone for its own use, so that it must not be keyed."""
     return any(
-        marker in armature.data and bone.startswith(prefixes)
+        marker in cast(Armature, armature.data) and bone.startswith(prefixes)
         for marker, prefixes in names.MECHANISMS.items()
     )
 
@@ -77,48 +68,41 @@ def passes_turns_on(armature: Object, bones: set[str]) -> bool:
             return False
     drivers = compat.drivers(armature)
     paths = [d.data_path for d in drivers if f'.constraints["{LAYER_NAME}' not in d.data_path]
-    return bones.isdisjoint(map(_bone_in, paths))
-
-
-def _bone_in(path: str) -> str:
-    match = _BONE_PATH.match(path)
-    return bpy.utils.unescape_identifier(match[1]) if match else ""
+    return bones.isdisjoint(split_bone_path(path)[0] for path in paths)
 
 
 class Wiring:
+    """Which bones of an armature follow which."""
+
     def __init__(self, armature: Object) -> None:
-        self._armature: Any = armature
+        self._armature = armature
 
     def upstream(self, bones: Iterable[str]) -> list[str]:
-        """These, and all that they follow by any means, the nearest first."""
-        found = dict.fromkeys(bones)
-        for name in (queue := list(found)):
-            new = [each for each in dict.fromkeys(self.sources(name)) if each not in found]
-            found |= dict.fromkeys(new)
-            queue += new
-        return list(found)
+        """These bones, and all that they follow by any means, the nearest first."""
+        found = list(dict.fromkeys(bones))
+        seen = set(found)
+        for name in found:
+            parent = self._armature.pose.bones[name].parent
+            sources = [parent.name, *self.acting_on(name)] if parent else self.acting_on(name)
+            found += [each for each in dict.fromkeys(sources) if each not in seen]
+            seen.update(sources)
+        return found
 
-    def sources(self, name: str) -> list[str]:
-        """The bones that this one follows directly."""
-        bone = self._armature.pose.bones[name]
-        found = [bone.parent.name] if bone.parent else []
-        return found + self.rulers(name)
-
-    def rulers(self, name: str) -> list[str]:
-        """The same, but for its parent."""
+    def acting_on(self, name: str) -> list[str]:
+        """The bones that act directly on this one through constraints or drivers."""
         bones = self._armature.pose.bones
         found = list(self._indirect[name])
         for constraint in bones[name].constraints:
             found += self._targets(constraint)
         return [each for each in found if each in bones]
 
-    def _targets(self, constraint: Any) -> list[str]:
+    def _targets(self, constraint: Constraint) -> list[str]:
         if constraint.name == LAYER_NAME or not constraint.enabled:
             return []
         return [bone for link in links_of(constraint) for bone in self._bones_behind(*link, ())]
 
-    def _bones_behind(self, holder: Any, name: str, seen: tuple[Object, ...]) -> list[str]:
-        """The bones that a link names, also through another object, as a spline with hooks."""
+    def _bones_behind(self, holder: bpy_struct, name: str, seen: tuple[Object, ...]) -> list[str]:
+        """The bones that a link leads to, also through another object such as a hooked spline."""
         target = getattr(holder, name)
         if target == self._armature:
             field = {"parent": "parent_bone", "pole_target": "pole_subtarget", "id": "bone_target"}
@@ -131,24 +115,25 @@ class Wiring:
 
     @cached_property
     def _indirect(self) -> dict[str, list[str]]:
-        """By bone: what its drivers read, and the targets of a chain that it is solved in."""
+        """For each bone: those that its drivers read, and the targets of its IK chains."""
         found: dict[str, list[str]] = defaultdict(list)
         for curve in compat.drivers(self._armature):
-            for target in (t for v in curve.driver.variables for t in v.targets if t.id):
+            for target in driver_targets(curve):
                 # A custom property of a bone is not changed by moving the bone.
                 if target.id == self._armature and not target.data_path.endswith('"]'):
-                    read = target.bone_target, _bone_in(target.data_path)
-                    found[_bone_in(curve.data_path)] += read
+                    read = target.bone_target, split_bone_path(target.data_path)[0]
+                    found[split_bone_path(curve.data_path)[0]] += read
         for bone in self._armature.pose.bones:
             for each in bone.constraints:
-                if each.type in {"IK", "SPLINE_IK"} and (targets := self._targets(each)):
+                is_chain = isinstance(each, types.KinematicConstraint | types.SplineIKConstraint)
+                if is_chain and (targets := self._targets(each)):
                     for link in [bone, *bone.parent_recursive][: each.chain_count or None]:
                         found[link.name] += targets
         return found
 
 
-def offer(armature: Any, name: str) -> int:
-    """How plainly the rig offers a bone to the animator: 0 for not at all."""
+def prominence(armature: Object, name: str) -> int:
+    """How clearly a bone is meant as a control for the animator. It is 0 for one that is not."""
     posed = armature.pose.bones[name]
     if is_mechanism(armature, name):
         return 0
@@ -156,15 +141,15 @@ def offer(armature: Any, name: str) -> int:
     is_hidden = getattr(posed, "hide", posed.bone.hide) or posed.bone.hide_select
     is_shown = not is_hidden and (not collections or any(c.is_visible for c in collections))
     is_minor = not names.MINOR.isdisjoint(words := names.words(name))
-    # An animator may have hidden a control for the while.
+    # A hidden bone may still be a control that the animator has put out of the way.
     is_control = bool(posed.custom_shape) or (not is_minor and words[:1] in names.CONTROLS)
     return (2 * is_shown + is_control) * (1 if is_minor else 4)
 
 
-def can_turn(armature: Any, name: str) -> bool:
+def can_turn(armature: Object, name: str) -> bool:
     return not all(armature.pose.bones[name].lock_rotation)
 
 
-def can_slide(armature: Any, name: str) -> bool:
+def can_slide(armature: Object, name: str) -> bool:
     posed = armature.pose.bones[name]
     return not (all(posed.lock_location) or posed.bone.use_connect)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeVar
 
 import numpy as np
 from bpy.types import Object
@@ -20,39 +20,43 @@ from .skeleton import Array, Skeleton, length
 from .skin import Skin, sample
 from .trial import Trial, trial_of
 
+Eyeball = TypeVar("Eyeball", int, eye_objects.Eyeball)  # A bone's index, or an object.
+
 
 @dataclass(frozen=True)
 class _Head:
+    """Bones are given by their index in the skeleton."""
+
     control: int
-    skull: int
+    skull: int  # The head's deforming bone.
     carried: list[int]  # The skull first, then every bone that turns with it.
     base: int  # The lowest deforming neck bone, or the skull.
     neck: str
     measured: Measured
-    moved_by: tuple[HeadControls, HeadControl] | None  # None on a plain skeleton.
+    moved_by: tuple[HeadControls, HeadControl] | None  # It is None on a rig without controls.
 
 
 def find(
     armature: Object, meshes: Sequence[Object], head: str = "", with_controls: bool = True
 ) -> BoneMapping:
-    """With `head` given, finds the rest for that bone.
+    """Find the mapping. If `head` is given, the rest is found to go with that bone.
 
-    Without controls, the result is good only for being looked at, and nothing is added to the file.
+    Without controls, nothing is added to the file, but the result serves only to place the face.
     """
     skeleton = Skeleton(armature)
     skin, doubts = sample(skeleton, meshes), []
     chosen = skeleton.index[bone_named(armature, head, "head").name] if head else None
-    if not (seeds := _seeds(skeleton, skin, chosen)):
-        seeds = [head_and_neck.head_by_shape(skeleton, skin)]
-        name = skeleton.names[seeds[0]]
+    if not (bones := _head_bones(skeleton, skin, chosen)):
+        bones = [head_and_neck.head_by_shape(skeleton, skin)]
+        name = skeleton.names[bones[0]]
         doubts.append(f'No bone is named as a head, so "{name}" was chosen by shape.')
     with trial_of(armature) as trial:
-        found = _measured_head(skeleton, trial, seeds, chosen) if with_controls else None
-        found = found or _plain_head(skeleton, seeds[0] if chosen is None else chosen)
+        found = _measured_head(skeleton, trial, bones, chosen) if with_controls else None
+        found = found or _plain_head(skeleton, bones[0] if chosen is None else chosen)
         return _mapping(skeleton, skin, meshes, trial if with_controls else None, found, doubts)
 
 
-def _seeds(skeleton: Skeleton, skin: Skin, chosen: int | None) -> list[int]:
+def _head_bones(skeleton: Skeleton, skin: Skin, chosen: int | None) -> list[int]:
     """The bones that a head control must turn."""
     named = head_and_neck.heads_by_name(skeleton, skin)
     if chosen is None:
@@ -73,15 +77,15 @@ def _is_plain(skeleton: Skeleton, head: int) -> bool:
     chain, wiring = [head, *skeleton.ancestors(head)], Wiring(skeleton.armature)
     # A root seldom deforms.
     deform = all(skeleton.bones[i].use_deform for i in chain[:-1][:3] or chain)
-    return deform and not any(wiring.rulers(skeleton.names[i]) for i in chain)
+    return deform and not any(wiring.acting_on(skeleton.names[i]) for i in chain)
 
 
 def _measured_head(
-    skeleton: Skeleton, trial: Trial, seeds: list[int], chosen: int | None
+    skeleton: Skeleton, trial: Trial, head_bones: list[int], chosen: int | None
 ) -> _Head | None:
-    if _is_plain(skeleton, seeds[0]):
+    if _is_plain(skeleton, head_bones[0]):
         return None
-    options = HeadControls(skeleton, trial, seeds)
+    options = HeadControls(skeleton, trial, head_bones)
     if not (head := options.head(chosen)):
         return None
     measured, chain = options.neck(head)
@@ -117,7 +121,7 @@ def _mapping(
     if places:
         between = np.mean(places, axis=0)
     else:
-        own = skin.points[skin.bones == head.skull]  # Without hair and ears, where they have bones.
+        own = skin.points[skin.bones == head.skull]  # Hair and ears with bones are left out.
         points = own if len(own) > 8 else skull
         between = joint + eyes.eye_point(joint, face, points, size[2], direction.upright)
 
@@ -154,14 +158,16 @@ def _mapping(
 
 
 def _with_children(skeleton: Skeleton, head: _Head) -> list[int]:
-    """An eye that tracks something which stays behind is on the head, but does not turn with it."""
+    """The head's bones and their children, since an eye that tracks does not turn with the head."""
     carried = set(head.carried)
     children = (i for i, parent in enumerate(skeleton.parents) if parent in carried)
     return list(dict.fromkeys([*head.carried, *children]))
 
 
-def _by_side(eyes: Sequence[Any], offsets: Any, face: Array) -> list[Any]:
-    """Left, then right. One eye in the middle counts as the left."""
+def _by_side(
+    eyes: Sequence[Eyeball], offsets: Sequence[Array] | Array, face: Array
+) -> Sequence[Eyeball | None]:
+    """The left eye, then the right. One eye in the middle counts as the left."""
     if len(eyes) == 1:
         is_right = offsets[0] @ face[0] < -0.1 * length(offsets[0])
         return [None, eyes[0]] if is_right else [eyes[0], None]
@@ -190,22 +196,19 @@ def _with_eye_controls(
 
 
 def _size(skeleton: Skeleton, skin: Skin, head: int, direction: FaceDirection) -> Array:
-    """Width, depth and height at rest."""
-    deforming = [i for i, bone in enumerate(skeleton.bones) if bone.use_deform]
-    size = np.ptp(skeleton.joints[[head, *deforming]] @ direction.body.T, axis=0)
+    """The body's width, depth and height at rest."""
+    size = np.ptp(skeleton.joints[[head, *skeleton.deforming]] @ direction.body.T, axis=0)
     size[2] *= 1.1  # The skull rises above its joint.
     if len(skin.points):
         clothed = np.ptp(skin.points @ direction.body.T, axis=0)
         # Meshes may be no more than a hat or a pair of eyes.
         size = clothed if clothed[2] > 0.75 * size[2] else np.maximum(size, clothed)
     if not direction.legs:
-        # Part of a body: the whole would stand on the origin, and be some ten necks tall.
+        # This is part of a body. The whole would stand on the origin, and be some ten necks tall.
         joint, parent = skeleton.joints[head], skeleton.parents[head]
         neck = np.linalg.norm(joint - skeleton.joints[parent]) if parent >= 0 else 0.0
         size[2] = max(size[2], 1.1 * joint @ direction.body[2])
         if "neck" in skeleton.stems[parent] and not len(skin.points):
             size[2] = max(size[2], 10 * neck)
-    return np.maximum(
-        size,
-        0.15 * size.max() if size.max() > 0.1 * skeleton.size else skeleton.size,
-    )
+    least = 0.15 * size.max() if size.max() > 0.1 * skeleton.size else skeleton.size
+    return np.maximum(size, least)

@@ -9,22 +9,22 @@ import numpy as np
 from .skeleton import Array, Skeleton, length
 from .trial import Pose, Trial
 
-TURN = 0.1  # Radians: small enough for a rig's limits, and large enough for single precision.
-SLIDE = 0.01  # In skeleton sizes.
-# About all three axes at once, so that a bone which copies only some of them is told apart.
+TURN = 0.1  # This many radians is within a rig's limits, and is enough for single precision.
+SLIDE = 0.01  # A share of the skeleton's size.
+# This turns about all three axes at once, to tell apart a bone that copies only some of them.
 ANY_TURN = np.array([1, 1, 1, 0, 0, 0]) * TURN / 3**0.5
 
 
 @dataclass(frozen=True)
 class Effect:
-    """In armature space, for each bone."""
+    """How each of B bones has moved, in armature space."""
 
     turns: Array  # (B, 3): rotation vectors.
-    shifts: Array  # (B, 3): of the joints.
+    shifts: Array  # (B, 3): how far the joints have moved.
 
     @cached_property
     def gains(self) -> Array:
-        """1 for a bone that turns as far as a control was turned."""
+        """How far each bone has turned, as a share of the control's turn."""
         return np.linalg.norm(self.turns, axis=1) / TURN
 
     @cached_property
@@ -48,4 +48,5 @@ def _turns(before: Array, after: Array) -> Array:
 
 
 def slid(skeleton: Skeleton, bone: str, local: Array) -> Pose:
+    """The pose in which one bone has slid a little in a direction of its own space."""
     return {bone: np.concatenate([np.zeros(3), local * SLIDE * skeleton.size / length(local)])}

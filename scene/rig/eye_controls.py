@@ -1,8 +1,7 @@
 """Which control turns an eyeball that is not keyed itself, by what it does to that eyeball."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 
 from . import controls
 from .controls import Wiring
@@ -15,35 +14,32 @@ AHEAD = 0.9  # The least cosine between the line of sight and the way to a contr
 
 
 def find(skeleton: Skeleton, trial: Trial, ball: int, skull: int, face: Array) -> EyeControl | None:
-    """None for an eye that is its own control, or that nothing turns."""
+    """The control of the eye bone `ball`; None if it is its own control, or nothing turns it."""
     armature, name, wiring = skeleton.armature, skeleton.names[ball], Wiring(skeleton.armature)
-    is_own = controls.offer(armature, name) and controls.can_turn(armature, name)
+    is_own = controls.prominence(armature, name) and controls.can_turn(armature, name)
     if track := controls.tracking_constraint(armature.pose.bones[name]):
         is_bone = track.target == armature and track.subtarget in skeleton.index
         return EyeControl(name, track.subtarget, is_target=True) if is_bone else None
-    if is_own and not wiring.rulers(name):
+    if is_own and not wiring.acting_on(name):
         return None
     of_head = set(wiring.upstream([skeleton.names[skull]]))
-    options = [
-        each
-        for each in wiring.upstream([name])
-        if each not in of_head and controls.offer(armature, each)
-    ]
+    candidates = (each for each in wiring.upstream([name]) if each not in of_head)
+    options = [each for each in candidates if controls.prominence(armature, each)]
     steps = np.repeat([TURN, SLIDE * skeleton.size], 3)
     tried = [(each, i) for each in options for i in range(6) if _is_free(armature, each, i)]
     effects = effects_of(trial, [{each: np.eye(6)[i] * steps} for each, i in tried])
-    # By control: how far the eye turns about the face's left and up, for each of its channels.
+    # For each control: how far each of its channels turns the eye about the face's left and up.
     responses = {each: np.zeros((2, 6)) for each in options}
     for (each, i), effect in zip(tried, effects, strict=True):
         turn = face[[0, 2]] @ effect.turns[ball]
         leaves_socket = length(effect.shifts[ball]) > 0.01 * skeleton.size * length(turn)
         responses[each][:, i] = 0 if leaves_socket else turn
-    found = (_control(skeleton, ball, each, responses[each], steps, face) for each in options)
-    best = max(filter(None, found), key=lambda e: controls.offer(armature, e.bone), default=None)
+    found = filter(None, (_control(skeleton, ball, e, responses[e], steps, face) for e in options))
+    best = max(found, key=lambda each: controls.prominence(armature, each.bone), default=None)
     return None if best and best.bone == name and not best.response else best
 
 
-def _is_free(armature: Any, name: str, channel: int) -> bool:
+def _is_free(armature: Object, name: str, channel: int) -> bool:
     posed = armature.pose.bones[name]
     is_locked = (*posed.lock_rotation, *posed.lock_location)[channel]
     return not is_locked and (channel < 3 or controls.can_slide(armature, name))
@@ -52,7 +48,7 @@ def _is_free(armature: Any, name: str, channel: int) -> bool:
 def _control(
     skeleton: Skeleton, ball: int, name: str, response: Array, steps: Array, face: Array
 ) -> EyeControl | None:
-    """None unless it turns the eye both sideways and up."""
+    """How the bone `name` controls the eye; None unless it can turn it both sideways and up."""
     index, eye = skeleton.index[name], skeleton.names[ball]
     by_turning, by_sliding = response[:, :3], response[:, 3:]
     if np.abs(by_turning / TURN - face[[0, 2]] @ skeleton.axes(index).T).max() < 0.1:

@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import KinematicConstraint, Object
 
 from . import names
 from .controls import tracking_constraint
@@ -14,9 +13,9 @@ from .skeleton import Array, Skeleton, length, unit
 from .skin import placement
 
 ROUND = 0.6  # The least ratio of a ball's shortest side to its longest.
-AHEAD = 0.35  # The least cosine between the face and the way to a ball that has no eye's name.
-OFF_CENTRE = 0.5  # Of its width. The front half of a ball turns about the middle of its back.
-LARGEST = 0.5  # Across, in skeleton sizes.
+AHEAD = 0.35  # A ball that is not named as an eye must lie within this cosine of straight ahead.
+OFF_CENTRE = 0.5  # The origin may be this share of the width off centre, as on half a ball.
+LARGEST = 0.5  # The widest eyeball, as a share of the skeleton's size.
 
 
 @dataclass(frozen=True)
@@ -31,7 +30,7 @@ class Eyeball:
 def find(
     skeleton: Skeleton, meshes: Sequence[Object], on_head: list[int], face: Array
 ) -> list[Eyeball]:
-    """Two that are named as eyes or are twin balls, or else one that is named so."""
+    """Two objects that are named as eyes or are twin balls, or else one that is named as an eye."""
     carriers, corners = {skeleton.names[i] for i in on_head}, {}
     for mesh in meshes:
         matrix, carrier = placement(skeleton.armature, mesh)
@@ -39,8 +38,7 @@ def find(
             box = np.array(mesh.bound_box) @ matrix[:3, :3].T + matrix[:3, 3]
             for owner in _with_parents(mesh, skeleton.armature):
                 corners.setdefault(owner, []).append(box)
-    balls = filter(None, (_ball(skeleton, obj, np.concatenate(c)) for obj, c in corners.items()))
-    balls = list(balls)
+    balls = [b for obj, boxes in corners.items() if (b := _ball(skeleton, obj, np.vstack(boxes)))]
     # An iris or a cornea turns with the eyeball that it is parented to.
     owners = {each.obj for each in balls if each.is_centred}
     balls = [e for e in balls if owners.isdisjoint(_with_parents(e.obj, skeleton.armature)[1:])]
@@ -51,11 +49,11 @@ def find(
     return next(twins, [each for each in balls if each.is_named and each.is_centred][:1])
 
 
-def _with_parents(obj: Object, armature: Object) -> list[Object]:
-    return [obj, *_with_parents(obj.parent, armature)] if obj and obj != armature else []  # pyright: ignore[reportArgumentType]
+def _with_parents(obj: Object | None, armature: Object) -> list[Object]:
+    return [obj, *_with_parents(obj.parent, armature)] if obj and obj != armature else []
 
 
-def _ball(skeleton: Skeleton, obj: Any, corners: Array) -> Eyeball | None:
+def _ball(skeleton: Skeleton, obj: Object, corners: Array) -> Eyeball | None:
     sides, centre = np.ptp(corners, axis=0), (corners.min(axis=0) + corners.max(axis=0)) / 2
     is_named = bool(names.EYE.search(names.stems([obj.name])[0]))
     origin = placement(skeleton.armature, obj)[0][:3, 3]
@@ -75,17 +73,17 @@ def _are_twins(a: Eyeball, b: Eyeball, joint: Array) -> bool:
     return is_alike and is_close and apart > 0.5 * a.width and uneven < 0.15 * apart
 
 
-def is_centred(obj: Any) -> bool:
+def is_centred(obj: Object) -> bool:
     """Whether it turns about its middle. If not, turning would swing it out of its socket."""
     corners = np.array(obj.bound_box)
     return length(corners.mean(axis=0)) <= OFF_CENTRE * np.ptp(corners, axis=0).max()
 
 
 def sight_of(armature: Object, obj: Object | None, forward: Array) -> Array:
-    """In the object's own space. It is taken to look ahead, unless it tracks something."""
+    """An eyeball's line of sight in its own space: its tracking axis, or else straight ahead."""
     if not obj:
         return np.zeros(3)
-    if (track := tracking_constraint(obj)) and track.type != "IK":
+    if (track := tracking_constraint(obj)) and not isinstance(track, KinematicConstraint):
         axis: Array = np.eye(3)["XYZ".index(track.track_axis[-1])]
         return -axis if "NEGATIVE" in track.track_axis else axis
     return unit(np.linalg.pinv(placement(armature, obj)[0][:3, :3]) @ forward)

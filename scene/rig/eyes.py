@@ -41,7 +41,7 @@ def _are_twins(skeleton: Skeleton, a: int, b: int, head: int) -> bool:
 def eyes_by_shape(
     skeleton: Skeleton, meshes: Sequence[Object], on_head: list[int], face: Array
 ) -> list[int]:
-    """Twin bones in front, each the centre of a ball of vertices that it alone moves."""
+    """Twin bones at the front of the head, each the centre of a ball that it alone deforms."""
     head = on_head[0]
     offsets = (skeleton.joints - skeleton.joints[head]) @ face.T
     ahead = [i for i in on_head if offsets[i, 1] > 0 and abs(offsets[i, 0]) > 0.003 * skeleton.size]
@@ -60,12 +60,12 @@ def eyes_by_shape(
 
 
 def eye_point(joint: Array, face: Array, skull: Array, height: float, upright: bool) -> Array:
-    """An estimate for a head without eye bones, as an offset from its joint."""
+    """An estimate of the point between the eyes, from the head's joint, for a rig without any."""
     if len(skull) < 8:
         return np.array((0, 0.05, 0.045)) * height @ face
     local = (skull - joint) @ face.T
     low, high = np.percentile(local, (3, 97), axis=0)
-    # Behind the nose; an animal's eyes are at the root of its muzzle.
+    # The eyes are a little behind the nose. An animal's are at the root of its muzzle.
     offset = low + (high - low) * ((0.5, 0.85, 0.45) if upright else (0.5, 0.55, 0.6))
     offset[0] = 0
     return offset @ face

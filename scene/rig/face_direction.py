@@ -9,36 +9,35 @@ from .legs import OFF_CENTRE, UPS, Legs, find_ground, find_legs
 from .muzzle import FEWEST_SKULL_POINTS, NOSE, animal_face
 from .skeleton import Array, Limbs, Skeleton, cross, degrees_between, length, square_to, unit
 from .skin import Skin
-from .symmetry import SQUARE, Symmetry, find_symmetry
+from .symmetry import Symmetry, find_symmetry, is_along_axis
 
 # Left, forward and up as Blender's own rigs have them.
 DEFAULT_AXES = np.array(((1.0, 0, 0), (0, -1, 0), (0, 0, 1)))
 MOUTH = re.compile(rf"{NOSE.pattern}|jaw|\bchin\b|mouth|\blips?\b|teeth|tongue")
 TAIL, ARM = re.compile(r"\btail|\bfins?\b|\bwing"), re.compile(r"arm\b|hand")
 
-# What each kind of evidence counts for, in the vote on which side the face is.
+# Each kind of evidence has this weight in the vote on which side of the body the face is.
 NAMES_WEIGHT, DEFAULT_WEIGHT, EYES_WEIGHT, MOUTH_WEIGHT, SKULL_WEIGHT = 1.5, 0.2, 2.0, 1.5, 0.7
-MAJORITY = 0.5  # With a smaller lead, the user is told of the doubt.
-DISSENT = 1.2  # So too if this much is on the losing side.
-EYES_AHEAD = 0.3  # The sine at which the place of the eyes or the mouth gives a full vote.
-SKULL_AHEAD = 0.1  # The same for the skull's vertices, as a share of its depth.
-FEET_AHEAD = 0.02  # The same for the feet, as a share of the height.
-FEET, SHINS = 0.06, (0.1, 0.3)  # Where these are, as shares of the height.
+MAJORITY = 0.5  # If the vote is won by less than this, the user is asked to check the result.
+DISSENT = 1.2  # The user is also asked if one vote against has this much weight.
+EYES_AHEAD = 0.3  # Eyes or a mouth give a full vote if they are ahead of the joint by this sine.
+SKULL_AHEAD = 0.1  # The skull's vertices do if they crowd forward by this share of its depth.
+FEET_AHEAD = 0.02  # The feet do if they are ahead of the shins by this share of the height.
+FEET, SHINS = 0.06, (0.1, 0.3)  # The feet and the shins are at these shares of the height.
 FEWEST_BODY_POINTS, FEW_BONES = 50, 10
-NEAR_AXIS, ALONG_AXIS = 0.75, 0.9  # Cosines.
-# Degrees from up to the back: a stoop, which leaves a doubt, and then an animal's level back.
-STOOPED, LEVEL_BACK = 35, 45
-ROUGHLY = 25  # Degrees that the legs of an animal in the air may be from its up.
-IN_LINE = 20  # Degrees within which legs, eyes or a mouth carry on the line of the back.
-# Degrees within which a direction is taken to be meant as an axis.
-SNAP_ANIMAL, SNAP_ARMATURE, SNAP_HEAD, SNAP_UP = 40, 12, 10, 8
-SNAP_ROLL, ARMATURE_FAVOUR = 2, 4
+NEAR_AXIS, ALONG_AXIS = 0.75, 0.9  # These are cosines. The constants below are in degrees.
+STOOPED, LEVEL_BACK = 35, 45  # A back that leans this far is in doubt, and then is an animal's.
+ROUGHLY = 25  # The legs of an animal in the air may be this far from its up.
+IN_LINE = 20  # Within this angle, legs, eyes or a mouth carry on the line of the back.
+# Within these angles, a direction is snapped to an axis of the armature or of the head bone.
+SNAP_ANIMAL, SNAP_ARMATURE, SNAP_HEAD, SNAP_UP, SNAP_ROLL = 40, 12, 10, 8, 2
+ARMATURE_FAVOUR = 4  # The armature's axes win over the head's even if they are this much further.
 
 
 @dataclass(frozen=True)
 class FaceDirection:
-    face: Array  # Rows: left, forward and up, in armature space.
-    body: Array  # The same, but level where a muzzle points down.
+    face: Array  # (3, 3): the face's left, forward and up, in armature space.
+    body: Array  # The body's axes. They differ from the face's where a muzzle points down.
     legs: Limbs | None
     upright: bool
     sure: bool
@@ -52,21 +51,20 @@ class _Evidence:
     eyes: list[int]
     skull: Array
     symmetry: Symmetry
-    ground: Array  # Up from it, or zero.
+    ground: Array  # The direction up from the ground, or zero if there is no ground.
     legs: Legs | None
-    # Directions from the head joint, or zero.
-    to_eyes: Array
+    to_eyes: Array  # These two are directions from the head's joint, or zero.
     to_mouth: Array
 
     def flat(self, vector: Array) -> Array:
-        """Its direction as seen from the side."""
+        """The vector's direction as seen from the side of the body."""
         return square_to(vector, self.symmetry.across)
 
 
 def find_face_direction(
     skeleton: Skeleton, skin: Skin, head: int, neck: int, eyes: list[int], skull: Array
 ) -> FaceDirection:
-    """`head` and `neck` deform, and need not be parents of anything. One eye is enough."""
+    """`head` and `neck` are deforming bones, and `skull` holds the vertices of the head."""
     joints = skeleton.joints
     spine = _spine(skeleton, head)
     symmetry = find_symmetry(skeleton, skin.points, eyes, spine)
@@ -83,7 +81,7 @@ def find_face_direction(
 
 
 def _spine(skeleton: Skeleton, head: int) -> Array:
-    """From the start of the body to the head."""
+    """The vector from the start of the body to the head."""
     body = set(skeleton.body_bones)
     start = next((i for i in reversed(skeleton.ancestors(head)) if i in body), None)
     joints = skeleton.joints
@@ -107,15 +105,14 @@ def _with_legs(seen: _Evidence, legs: Legs, neck: int) -> FaceDirection:
         return _lying(seen, back)
     if IN_LINE < lean < LEVEL_BACK:
         # A bird's thighs start well under its spine, which is more level than it seems from them.
-        lean = max(
-            lean, degrees_between(up, seen.flat(joints[neck] - _spine_near(seen, legs, neck)))
-        )
+        from_spine = seen.flat(joints[neck] - _spine_near(seen, legs, neck))
+        lean = max(lean, degrees_between(up, from_spine))
     if lean < LEVEL_BACK or lean > 180 - IN_LINE:
         return _upright(seen, up if on_ground else line, lean < STOOPED)
     body = _frame(square_to(back, up), up)
     if seen.symmetry.is_square:
         body = _nearest(np.eye(3), body, SNAP_ANIMAL)
-    # Legs that hang off the ground show up only roughly, unless the armature bears them out.
+    # Legs that hang in the air tell up only roughly, unless the armature's axes agree with them.
     return _animal(seen, body, on_ground or degrees_between(up, body[2]) < ROUGHLY)
 
 
@@ -178,7 +175,7 @@ def _upright(seen: _Evidence, up: Array, sure: bool) -> FaceDirection:
         up = seen.flat(DEFAULT_AXES[2])
     forward = unit(cross(across, up))
     if not forward.any():
-        # A stick: take Blender's habit, unless it lies along that very line.
+        # The body is a bare line, so it faces -Y as is usual in Blender, unless it lies along Y.
         up = up if up.any() else DEFAULT_AXES[1]
         forward = square_to(DEFAULT_AXES[1 if abs(up[1]) < ALONG_AXIS else 2], up)
     votes = _votes(seen, forward, up)
@@ -191,7 +188,7 @@ def _upright(seen: _Evidence, up: Array, sure: bool) -> FaceDirection:
 
 
 def _votes(seen: _Evidence, forward: Array, up: Array) -> Array:
-    """Each is positive if the face is on this side, and negative if on the other."""
+    """Each vote is positive if the face points along `forward`, and negative if against it."""
     votes = [
         NAMES_WEIGHT * seen.symmetry.named_left @ cross(up, forward),
         DEFAULT_WEIGHT * forward @ DEFAULT_AXES[1],
@@ -231,23 +228,21 @@ def _foot_mesh_vote(points: Array, forward: Array, up: Array) -> float:
 
 
 def _nearest(axes: Array, frame: Array, degrees: float) -> Array:
-    """The frame laid along these axes, if it is that close to them."""
+    """The frame snapped to these axes if it is within `degrees` of them, or else as it is."""
     cosines = frame @ axes.T
     close = np.abs(cosines).max(1).min() > np.cos(np.radians(degrees))
     return np.round(cosines) @ axes if close else frame
 
 
 def _snap(frame: Array, head_axes: Array) -> Array:
-    """Riggers line a face up with the armature or with the head bone, and joints only roughly."""
+    """Snap to the armature's or the head bone's axes, which riggers line up better than joints."""
 
     def error(axes: Array) -> float:
         return np.degrees(np.arccos(min(1.0, np.abs(frame @ axes.T).max(1).min())))
 
     lean = np.degrees(np.arccos(np.clip(head_axes[1] @ frame[2], -1, 1)))
-    if (
-        _is_square(frame)
-        and error(np.eye(3)) < min(SNAP_UP, error(head_axes), lean) + ARMATURE_FAVOUR
-    ):
+    is_closer = error(np.eye(3)) < min(SNAP_UP, error(head_axes), lean) + ARMATURE_FAVOUR
+    if is_along_axis(frame[0]) and is_closer:
         return _nearest(np.eye(3), frame, SNAP_ARMATURE)
     # A head bone's roll may be anything, so its other axes count only if they are close.
     sideways = np.abs(head_axes @ frame[0])
@@ -256,8 +251,3 @@ def _snap(frame: Array, head_axes: Array) -> Array:
     up = unit(head_axes[1] - frame[0] * (head_axes[1] @ frame[0]))
     is_near = up @ frame[2] > np.cos(np.radians(SNAP_UP))
     return _frame(cross(frame[0], up), up) if is_near else frame
-
-
-def _is_square(frame: Array) -> bool:
-    """Whether the body is mirrored across an axis of the armature."""
-    return np.abs(frame[0]).max() > np.cos(np.radians(SQUARE))

@@ -8,35 +8,35 @@ from .controls import passes_turns_on
 from .skeleton import Limbs, Skeleton, length, unit
 from .skin import Skin
 
-SAME_HEAD = 0.4  # Bones of one name that are this near, in skeleton sizes, are parts of one head.
+SAME_HEAD = 0.4  # Head bones within this share of the skeleton's size are parts of one head.
 
 
 def heads_by_name(skeleton: Skeleton, skin: Skin) -> list[int]:
-    """The bones of the head that is best named, the likeliest first; deforming ones if any are."""
+    """The bones whose names best fit a head, the likeliest first. Deforming bones are preferred."""
     stems = skeleton.stems
     named = [
-        (row, i)
-        for row, pattern in enumerate(names.HEADS)
+        (family, i)
+        for family, pattern in enumerate(names.HEADS)
         for i, stem in enumerate(stems)
         if pattern.search(stem)
     ]
 
     def rank(candidate: tuple[int, int]) -> tuple[float, ...]:
-        row, i = candidate
+        family, i = candidate
         # An exported Rigify head has no name of its own: it is the last bone of the spine.
         order = -i if "spine" in stems[i] else i
-        bare = not len(skin.on(skeleton.branch(i)))
+        has_no_skin = not len(skin.on(skeleton.branch(i)))
         letters = len(stems[i].rstrip("0123456789"))
         is_root = skeleton.parents[i] < 0
-        return bare, row, not skeleton.bones[i].use_deform, is_root, letters, order
+        return has_no_skin, family, not skeleton.bones[i].use_deform, is_root, letters, order
 
     if not named:
         return []
     best, *others = sorted(named, key=rank)
     return [best[1]] + [
         i
-        for row, i in others
-        if rank((row, i))[1:-1] == rank(best)[1:-1]
+        for family, i in others
+        if rank((family, i))[1:-1] == rank(best)[1:-1]
         and "spine" not in stems[i]
         and skeleton.distance(i, best[1]) < SAME_HEAD * skeleton.size
     ]
@@ -63,7 +63,7 @@ def head_by_shape(skeleton: Skeleton, skin: Skin) -> int:
         chain.append(bone)
         forks = len(skeleton.children[bone])
         if shoulders and forks > (2 if len(skin.points) else 1):
-            break  # Eyes, jaw, ears and hair.
+            break  # The chain forks into eyes, jaw, ears and hair, so this is the head.
     if not chain:
         raise AttentionError(
             f'No bone of "{skeleton.armature.name}" looks like a head. Choose the head bone.'
@@ -124,14 +124,14 @@ def _stands_above(skeleton: Skeleton, arms: Limbs, head: int) -> bool:
 
 
 def spine_below(skeleton: Skeleton, neck: int, legs: Limbs | None) -> list[int]:
-    """Of a plain skeleton: the bones from above the hips to the one that the neck stands on."""
+    """On a rig without controls: the bones from above the hips to the one under the neck."""
     spine = []
     for bone in skeleton.ancestors(neck)[:-1]:
         has_legs = legs and legs.roots[0] in skeleton.branch(bone)
         # Where the legs are not known, nothing but its name tells the spine from the hips.
         is_unknown = spine and not legs and not names.TRUNK.search(skeleton.stems[bone])
-        is_ruled = spine and not passes_turns_on(skeleton.armature, {skeleton.names[bone]})
-        if has_legs or is_unknown or is_ruled or names.PELVIS.search(skeleton.stems[bone]):
+        is_rigged = spine and not passes_turns_on(skeleton.armature, {skeleton.names[bone]})
+        if has_legs or is_unknown or is_rigged or names.PELVIS.search(skeleton.stems[bone]):
             break
         spine.insert(0, bone)
     return spine

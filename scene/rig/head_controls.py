@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
+from ...engine.arrays import Bools
 from . import controls, names
 from .controls import Wiring
 from .effects import ANY_TURN, SLIDE, effects_of, slid
@@ -13,63 +13,58 @@ from .model import Measured
 from .skeleton import Array, Skeleton, length
 from .trial import Trial
 
-FULLY, AT_ALL = 0.9, 0.08  # Gains.
-# In skeleton sizes, which for a person is about half a metre:
+FULLY, AT_ALL = 0.9, 0.08  # A bone follows a control if it takes these shares of its turn.
+# The next three are shares of the skeleton's size, which for a person is about half a metre.
 OFF_JOINT = 0.15  # A head control turns the head about a point within this of its joint.
 SAME_JOINT = 0.02
 OFF_SPINE = 0.2  # A deforming bone this far from the neck's line belongs to a limb.
-LEGS = 0.35  # Of the height: what is below this must stay where it is.
-
-Mask = NDArray[np.bool_]
+LEGS = 0.35  # A spine control must not move anything below this share of the height.
 
 
 @dataclass(frozen=True)
 class HeadControl:
     bone: int
-    skull: int  # A deforming bone that turns with it.
-    carried: Mask  # Every bone that does.
-    is_target: bool  # The head points at it, and is not turned by it.
+    skull: int  # A deforming bone that turns with the control.
+    carried: Bools  # For each bone, whether it turns with the control.
+    is_target: bool  # The head points at the control, and does not copy its turn.
 
 
 class HeadControls:
-    """`seeds` are bones of the head, of any kind."""
+    """Tries out every control that could turn `head_bones`, which need not be deforming bones."""
 
-    def __init__(self, skeleton: Skeleton, trial: Trial, seeds: list[int]) -> None:
-        self._skeleton, self._trial, self._seeds = skeleton, trial, seeds
+    def __init__(self, skeleton: Skeleton, trial: Trial, head_bones: list[int]) -> None:
+        self._skeleton, self._trial, self._head_bones = skeleton, trial, head_bones
         self._armature = armature = skeleton.armature
-        self._deforms = np.array([bone.use_deform for bone in skeleton.bones])
-        if not self._deforms.any():
-            self._deforms[:] = True
-        upstream = Wiring(armature).upstream(skeleton.names[i] for i in seeds)
-        offers = {skeleton.index[name]: controls.offer(armature, name) for name in upstream}
+        self._deforms = np.isin(np.arange(len(skeleton.bones)), skeleton.body_bones)
+        upstream = Wiring(armature).upstream(skeleton.names[i] for i in head_bones)
+        ranks = {skeleton.index[name]: controls.prominence(armature, name) for name in upstream}
         # All of a rig's bones may be hidden, as they are for rendering.
-        usable = [i for i in offers if not controls.is_mechanism(armature, skeleton.names[i])]
-        self._offers = {i: offers[i] for i in usable if offers[i] or not any(offers.values())}
-        turning = [i for i in self._offers if controls.can_turn(armature, skeleton.names[i])]
+        usable = [i for i in ranks if not controls.is_mechanism(armature, skeleton.names[i])]
+        self._prominence = {i: ranks[i] for i in usable if ranks[i] or not any(ranks.values())}
+        turning = [i for i in self._prominence if controls.can_turn(armature, skeleton.names[i])]
         poses = [{skeleton.names[i]: ANY_TURN} for i in turning]
         self._turned = dict(zip(turning, effects_of(trial, poses), strict=True))
 
     def head(self, chosen: int | None) -> HeadControl | None:
-        """`chosen` is taken if it moves the head at all."""
-        size, seed = self._skeleton.size, self._skeleton.names[self._seeds[0]]
-        # Such a head can still be twisted, and so would pass for its own control.
-        track = controls.tracking_constraint(self._armature.pose.bones[seed])
-        is_aimed = (
-            track and track.target == self._armature and not getattr(track, "use_rotation", 0)
-        )
+        """The control that turns the head. The user's `chosen` one wins if it moves it at all."""
+        size, first = self._skeleton.size, self._skeleton.names[self._head_bones[0]]
+        # A head that tracks a target can still be twisted, and so would pass for its own control.
+        track = controls.tracking_constraint(self._armature.pose.bones[first])
+        is_turned = getattr(track, "use_rotation", False)
+        is_aimed = track and track.target == self._armature and not is_turned
         if is_aimed and (target := self._head_target(chosen)):
             return target
         turning = {
             i: effect
             for i, effect in self._turned.items()
-            if effect.gains[self._seeds].min() > 0.75
+            if effect.gains[self._head_bones].min() > 0.75
             and (self._deforms & (effect.gains > FULLY)).any()
         }
         if chosen not in turning:
             turning = {
                 i: effect
                 for i, effect in turning.items()
-                if effect.levers[self._seeds].min() < OFF_JOINT * size
+                if effect.levers[self._head_bones].min() < OFF_JOINT * size
                 and not (self._below_head & (effect.gains > FULLY)).any()
             }
         if not turning:
@@ -77,67 +72,66 @@ class HeadControls:
         counts = {i: (self._deforms & (each.gains > FULLY)).sum() for i, each in turning.items()}
 
         def rank(i: int) -> tuple[float, ...]:
-            # Helpers above a control may have been left deforming.
+            # Helper bones above a control may have been left deforming, so a few may stay behind.
             is_whole = counts[i] >= 0.9 * max(counts.values()) - 2
-            off_joint = turning[i].levers[self._seeds].min()
-            return i == chosen, is_whole, self._offers[i], self._is_named_head(i), -off_joint
+            off_joint = turning[i].levers[self._head_bones].min()
+            return i == chosen, is_whole, self._prominence[i], self._is_named_head(i), -off_joint
 
         best = max(turning, key=rank)
         return self._with_skull(best, turning[best].gains > FULLY, is_target=False)
 
     def _head_target(self, chosen: int | None) -> HeadControl | None:
-        """One that turns the head by being moved: the target of an IK chain, or of a track."""
-        skeleton, seed = self._skeleton, self._seeds[0]
-        sliding = [i for i in self._offers if controls.can_slide(self._armature, skeleton.names[i])]
-        sliding = [i for i in sliding if i not in (*self._seeds, *skeleton.ancestors(seed))]
+        """A control that turns the head by being moved: the target of an IK chain or a track."""
+        skeleton, first = self._skeleton, self._head_bones[0]
+        ancestors = skeleton.ancestors(first)
+        options = [i for i in self._prominence if i not in (*self._head_bones, *ancestors)]
+        sliding = [i for i in options if controls.can_slide(self._armature, skeleton.names[i])]
         poses = [slid(skeleton, skeleton.names[i], np.array([1, 0.6, -0.8])) for i in sliding]
+        neck_base = [first, *ancestors][:4][-1]
         found = {}
         for i, effect in zip(sliding, effects_of(self._trial, poses), strict=True):
-            with_head = np.linalg.norm(effect.turns - effect.turns[seed], axis=1)
+            with_head = np.linalg.norm(effect.turns - effect.turns[first], axis=1)
             is_moved = np.linalg.norm(effect.shifts, axis=1) > 0.3 * SLIDE * skeleton.size
-            is_moved &= self._deforms & ~self._is_near_line(self._lowest_ancestor, seed)
+            is_moved &= self._deforms & ~self._is_near_line(neck_base, first)
             is_moved[skeleton.branch(i)] = False
-            carried = with_head < 0.1 * length(effect.turns[seed])
-            if length(effect.turns[seed]) > 0.1 * SLIDE and not (is_moved & ~carried).any():
-                found[i] = length(effect.turns[seed]), carried
+            carried = with_head < 0.1 * length(effect.turns[first])
+            if length(effect.turns[first]) > 0.1 * SLIDE and not (is_moved & ~carried).any():
+                found[i] = length(effect.turns[first]), carried
         if not found:
             return None
-        best = max(found, key=lambda i: (i == chosen, self._offers[i], found[i][0]))
+        best = max(found, key=lambda i: (i == chosen, self._prominence[i], found[i][0]))
         return self._with_skull(best, found[best][1], is_target=True)
 
-    def _with_skull(self, bone: int, carried: Mask, is_target: bool) -> HeadControl:
+    def _with_skull(self, bone: int, carried: Bools, is_target: bool) -> HeadControl:
         options = np.flatnonzero(carried & self._deforms).tolist()
-        named = [i for i in self._seeds if i in options]
+        named = [i for i in self._head_bones if i in options]
         skull = min(named or options or [bone], key=lambda i: self._skeleton.distance(i, bone))
         return HeadControl(bone, skull, carried, is_target)
 
     @cached_property
-    def _lowest_ancestor(self) -> int:
-        return [self._seeds[0], *self._skeleton.ancestors(self._seeds[0])][:4][-1]
-
-    @cached_property
-    def _below_head(self) -> Mask:
+    def _below_head(self) -> Bools:
         """The deforming bones that are plainly neck or body."""
-        skeleton, seed = self._skeleton, self._seeds[0]
+        skeleton, first = self._skeleton, self._head_bones[0]
         found = np.array([bool(names.NECK.search(stem)) for stem in skeleton.stems])
-        found[[i for i in skeleton.ancestors(seed) if not self._is_named_head(i)]] = True
+        found[[i for i in skeleton.ancestors(first) if not self._is_named_head(i)]] = True
         # A neck's last bone may be a helper at the head's joint, or inside the head.
-        distances = np.linalg.norm(skeleton.joints[:, None] - skeleton.joints[self._seeds], axis=2)
-        found[list(skeleton.branch(seed))] = False
+        joints = skeleton.joints
+        distances = np.linalg.norm(joints[:, None] - joints[self._head_bones], axis=2)
+        found[list(skeleton.branch(first))] = False
         return found & self._deforms & (distances.min(axis=1) > SAME_JOINT * skeleton.size)
 
     def _is_named_head(self, bone: int) -> bool:
         return "head" in self._skeleton.stems[bone]
 
-    def _is_near_line(self, start: int, end: int) -> Mask:
+    def _is_near_line(self, start: int, end: int) -> Bools:
         joints = self._skeleton.joints
         line = joints[end] - joints[start]
         along = ((joints - joints[start]) @ line / (line @ line + 1e-30)).clip(0, 1)
         distances = np.linalg.norm(joints - joints[start] - along[:, None] * line, axis=1)
         return distances < OFF_SPINE * self._skeleton.size
 
-    def _moves(self, control: int) -> Mask:
-        """The deforming bones that it turns or carries."""
+    def _moves(self, control: int) -> Bools:
+        """The deforming bones that a control turns or carries."""
         effect, skeleton = self._turned[control], self._skeleton
         distances = np.linalg.norm(skeleton.joints - skeleton.joints[control], axis=1)
         far = 0.3 * distances.clip(0.1 * skeleton.size, 0.3 * skeleton.size)
@@ -161,7 +155,7 @@ class HeadControls:
         return not (moved & ~self._is_near_line(control, head.skull)).any()
 
     def _one_for_each_joint(self, options: list[int], skull: int) -> list[int]:
-        """From the lowest up. Those that swing the head as plain parents would are preferred."""
+        """One control a joint, the lowest first. Those that act as plain parents are preferred."""
         skeleton = self._skeleton
 
         def is_rigid(i: int) -> bool:
@@ -170,15 +164,15 @@ class HeadControls:
             return length(effect.shifts[skull] - swing) < 0.25 * length(swing)
 
         options = list(filter(is_rigid, options)) or options[:1]
-        best = max((self._offers[i] for i in options), default=0)
+        best = max((self._prominence[i] for i in options), default=0)
         found: list[int] = []
-        for i in sorted(options, key=lambda i: (-self._offers[i], len(skeleton.names[i]))):
+        for i in sorted(options, key=lambda i: (-self._prominence[i], len(skeleton.names[i]))):
             is_new = all(skeleton.distance(i, e) > SAME_JOINT * skeleton.size for e in found)
-            found += [i] if is_new and self._offers[i] > 0.6 * best - 1 else []
+            found += [i] if is_new and self._prominence[i] > 0.6 * best - 1 else []
         return sorted(found, key=lambda i: -self._moves(i).sum() - self._turned[i].levers[skull])
 
     def neck(self, head: HeadControl) -> tuple[Measured, list[int]]:
-        """All but the spine. Also returns the deforming neck bones, from the lowest up."""
+        """The measurements but for the spine, and the deforming neck bones from the lowest up."""
         named = self._skeleton.names
         options = [i for i in self._carriers(head) if self._is_neck(i, head)]
         track = controls.tracking_constraint(self._armature.pose.bones[named[head.skull]])
@@ -199,15 +193,15 @@ class HeadControls:
         )
         return measured, chain
 
-    def _bent_by_sliding(self, head: HeadControl) -> Mask:
-        """With a neck on IK or on a spline, the head's control is moved as well as turned."""
+    def _bent_by_sliding(self, head: HeadControl) -> Bools:
+        """The bones that bend when the head's control slides, as a neck on IK or a spline does."""
         name = self._skeleton.names[head.bone]
         if not controls.can_slide(self._armature, name):
             return np.zeros(len(self._deforms), bool)
         poses = [slid(self._skeleton, name, axis) for axis in np.eye(3)]
         return np.max([each.gains for each in effects_of(self._trial, poses)], axis=0) > 0.02
 
-    def _deforming_neck(self, bent: Mask, necks: list[int], head: HeadControl) -> list[int]:
+    def _deforming_neck(self, bent: Bools, necks: list[int], head: HeadControl) -> list[int]:
         skeleton = self._skeleton
         found = [i for i in np.flatnonzero(bent).tolist() if not names.side(skeleton.names[i])]
         if necks:
@@ -216,7 +210,7 @@ class HeadControls:
             found = [i for i in found if near[i] and skeleton.distance(i, head.skull) < reach]
         return sorted(found, key=lambda i: -skeleton.distance(i, head.skull))
 
-    def _trunk(self, above: Mask, base: int) -> int | None:
+    def _trunk(self, above: Bools, base: int) -> int | None:
         """The deforming bone that the neck stands on."""
         skeleton = self._skeleton
 
@@ -229,7 +223,7 @@ class HeadControls:
         return parent if parent in options else min(options, key=rank, default=None)
 
     def with_spine(self, measured: Measured, head: HeadControl, up: Array) -> Measured:
-        """The controls that turn the trunk, and leave the hips and the legs alone."""
+        """Add the spine: the controls that turn the trunk, and leave the hips and legs alone."""
         skeleton = self._skeleton
         if not measured.trunk:
             return measured
@@ -247,11 +241,8 @@ class HeadControls:
         whole = [i for i in options if self._spreads(i, trunk)]
         spine = whole[:1] or self._one_for_each_joint(options, head.skull)
         follows = bool(spine and self._turned[spine[-1]].gains[head.bone] > 0.5)
-        return replace(
-            measured,
-            spine=tuple(skeleton.names[i] for i in spine),
-            head_follows_chest=follows,
-        )
+        found = tuple(skeleton.names[i] for i in spine)
+        return replace(measured, spine=found, head_follows_chest=follows)
 
     def _spreads(self, control: int, trunk: int) -> bool:
         """Whether it is a chest control that shares its turn along the spine by itself."""

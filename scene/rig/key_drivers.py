@@ -2,50 +2,51 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import cast
 
-import bpy
-from bpy.types import FCurve, Object
+from bpy.types import DriverTarget, FCurve, Object, ShapeKey
 
 from ... import compat
+from .links import QUOTED_NAME, driver_targets, split_bone_path
+from .skeleton import mesh_of
 
-# A driver of ours maps the frame through its keys. It hides the value that the shape key had, so
-# that is kept in the expression, where it follows the driver through renaming and copying.
+# Our driver on a shape key maps the frame through its keyframes. That hides the value that the key
+# had, so the value is stored in the expression, where it survives renaming and copying.
 OWN_EXPRESSION = re.compile(r"frame \+ 0 \* (-?\d+\.?\d*(?:e[-+]\d+)?)")
-_NAME = r'\["((?:[^"\\]|\\.)*)"\]'
-_KEY_PATH = re.compile(rf"key_blocks{_NAME}\.value$")
-_BONE_PATH = re.compile(rf"pose\.bones{_NAME}\.")
+_KEY_PATH = re.compile(rf"key_blocks{QUOTED_NAME}\.value$")
 
 
-def users_driver(mesh: Any, key: str) -> FCurve | None:
-    keys = mesh.data.shape_keys
+def users_driver(mesh: Object, key: str) -> FCurve | None:
+    """The driver on a shape key, unless it is ours."""
+    keys = mesh_of(mesh).shape_keys
     curve = compat.find_driver(keys, keys.key_blocks[key].path_from_id("value"))
     return None if not curve or OWN_EXPRESSION.fullmatch(curve.driver.expression) else curve
 
 
-def _targets(curve: FCurve) -> Iterator[Any]:
-    return (t for variable in curve.driver.variables for t in variable.targets if t.id)
+def driven_key(curve: FCurve) -> ShapeKey:
+    return cast(ShapeKey, curve.id_data.path_resolve(curve.data_path.removesuffix(".value")))
 
 
 def bones_read(curve: FCurve, armature: Object) -> Iterator[str]:
-    for target in (each for each in _targets(curve) if each.id == armature):
-        match = _BONE_PATH.match(target.data_path)
-        name = bpy.utils.unescape_identifier(match[1]) if match else target.bone_target
+    for target in (each for each in driver_targets(curve) if each.id == armature):
+        bone, rest = split_bone_path(target.data_path)
+        name = bone if rest.startswith(".") else target.bone_target
         if name in armature.pose.bones:
             yield name
 
 
-def keys_read(curve: FCurve) -> Iterator[tuple[Any, Any]]:
-    """Each of its targets that is a shape key's value, with that key."""
-    for target in _targets(curve):
-        if _KEY_PATH.search(target.data_path):
+def keys_read(curve: FCurve) -> Iterator[tuple[DriverTarget, ShapeKey]]:
+    """Each target of the driver that reads a shape key's value, with that key."""
+    for target in driver_targets(curve):
+        if target.id and _KEY_PATH.search(target.data_path):
             try:
-                yield target, target.id.path_resolve(target.data_path.removesuffix(".value"))
+                path = target.data_path.removesuffix(".value")
+                yield target, cast(ShapeKey, target.id.path_resolve(path))
             except ValueError:  # The key has been deleted.
                 continue
 
 
-def rotation_drivers(armature: Any, bone: str) -> list[FCurve]:
+def rotation_drivers(armature: Object, bone: str) -> list[FCurve]:
     animation, posed = armature.animation_data, armature.pose.bones.get(bone)
     if not (animation and posed):
         return []

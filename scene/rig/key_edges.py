@@ -4,38 +4,37 @@ import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from bpy.types import Object
-from numpy.typing import NDArray
+from bpy.types import Object, ShapeKey
 
-from .skeleton import Array, coordinates
+from ...engine.arrays import Bools, Ints
+from .skeleton import Array, coordinates, mesh_of
 from .skin import placement
 
-Indices = NDArray[np.int_]
-EDGE_VERTICES = 4  # How many stand for the edge of a lid.
-MOST_REMEMBERED = 256
+EDGE_VERTICES = 4  # This many vertices stand for the edge of a lid.
+MOST_CACHED = 256
 
 
 @dataclass(frozen=True)
 class KeyEdges:
-    """One eye's, as vertices."""
+    """The edges of one eye's lids, as indices of vertices."""
 
-    upper: Indices
-    lower: Indices  # Empty on a mesh that has no lower lid, as lashes.
+    upper: Ints
+    lower: Ints  # It is empty on a mesh that has no lower lid, such as lashes.
     gap: float  # The height that a blink closes.
-    amount: float  # The value at which its blink keys, all together, have closed that.
+    amount: float  # The value at which the blink keys together have closed the gap.
 
 
-_remembered: dict[tuple[Any, ...], KeyEdges | None] = {}
+_edges_by_checksum: dict[tuple[int, ...], KeyEdges | None] = {}
 
 
 class KeyedMesh:
-    """Columns are left, forward and up, from a point on the face's midline."""
+    """A mesh's shape keys. Coordinates are left, forward and up from `origin`, on the midline."""
 
-    def __init__(self, armature: Object, mesh: Any, origin: Array, face: Array) -> None:
-        self.mesh, self.blocks = mesh, mesh.data.shape_keys.key_blocks
+    def __init__(self, armature: Object, mesh: Object, origin: Array, face: Array) -> None:
+        self.mesh, self._data = mesh, mesh_of(mesh)
+        self.blocks = self._data.shape_keys.key_blocks
         matrix, _ = placement(armature, mesh)
         self._turn, self._shift = (face @ matrix[:3, :3]).T, face @ (matrix[:3, 3] - origin)
         self._shifts: dict[str, Array] = {}
@@ -60,8 +59,8 @@ class KeyedMesh:
             self._shifts[key] = found
         return self._shifts[key]
 
-    def shift_of(self, key: str, vertices: Indices) -> Array:
-        """The mean of a few, without reading the rest."""
+    def shift_of(self, key: str, vertices: Ints) -> Array:
+        """The mean shift of a few vertices. It is quicker than `shifts`, which reads them all."""
         if not len(vertices):
             return np.zeros(3)
         block = self.blocks[key]
@@ -69,10 +68,10 @@ class KeyedMesh:
         found = np.array([(own[i].co - below[i].co)[:] for i in vertices.tolist()])
         return (found * self._weights(block, vertices)).mean(axis=0) @ self._turn
 
-    def _weights(self, block: Any, vertices: Indices) -> Any:
+    def _weights(self, block: ShapeKey, vertices: Ints) -> Array | float:
         if not (group := self.mesh.vertex_groups.get(block.vertex_group)):
             return 1.0
-        index, every = group.index, self.mesh.data.vertices
+        index, every = group.index, self._data.vertices
         bound = (every[i].groups for i in vertices.tolist())
         return np.array([sum(g.weight for g in e if g.group == index) for e in bound])[:, None]
 
@@ -89,14 +88,14 @@ class KeyedMesh:
         return tuple(side for side in (0, 1) if shares[side] > 0.2) or (0, 1)
 
     def edges(self, keys: Sequence[str], side: int) -> KeyEdges | None:
-        """From the keys that shut this eye. They are sought again only for another shape."""
+        """The edges that these blink keys move. The search is slow, so it is cached by shape."""
         arrays = (self.points, *map(self.shifts, keys))
-        shape = (side, len(self.mesh.data.edges), *(zlib.crc32(each.tobytes()) for each in arrays))
-        if shape not in _remembered:
-            if len(_remembered) > MOST_REMEMBERED:
-                _remembered.clear()
-            _remembered[shape] = self._edges(keys, side)
-        return _remembered[shape]
+        checksum = (side, len(self._data.edges), *(zlib.crc32(each.tobytes()) for each in arrays))
+        if checksum not in _edges_by_checksum:
+            if len(_edges_by_checksum) > MOST_CACHED:
+                _edges_by_checksum.clear()
+            _edges_by_checksum[checksum] = self._edges(keys, side)
+        return _edges_by_checksum[checksum]
 
     def _edges(self, keys: Sequence[str], side: int) -> KeyEdges | None:
         own = [key for key in keys if side in self.sides(key)]
@@ -121,25 +120,25 @@ class KeyedMesh:
         lower = self._joined(upper, landing, falls < 0.15 * fall, fall)
         return KeyEdges(upper, lower, float(fall - (falls[lower].mean() if len(lower) else 0)), 1.0)
 
-    def lower_lid_rises(self, key: str, upper: Indices, landing: Array, fall: float) -> Array:
-        """How far a key lifts each vertex round where the upper lid lands, if that is its job."""
+    def lower_lid_rises(self, key: str, upper: Ints, landing: Array, fall: float) -> Array:
+        """How far a key lifts each vertex near where the upper lid lands; zero for other keys."""
         heights = self.shifts(key)[:, 2]
         rises = heights * (np.linalg.norm(self.points - landing, axis=1) < 0.8 * fall)
         rises *= self.points[:, 0] * landing[0] >= 0
         lifts = rises.max() > max(0.1 * fall, -rises.min())
         return rises * (lifts and np.abs(heights[upper]).max() < 0.1 * fall)
 
-    def _leading(self, travels: Array, middle: Array, way: int) -> Indices:
-        """Of the vertices that go far up or down, the foremost near the middle of the eye."""
+    def _leading(self, travels: Array, middle: Array, way: int) -> Ints:
+        """Of the vertices that travel far, the one in the lead near the middle of the eye."""
         strong = np.flatnonzero(travels > 0.7 * travels.max())
         aside = np.abs(self.points[strong, 0] - middle[0])
         return strong[(way * self.points[strong, 2] - 0.5 * aside).argmax(keepdims=True)]
 
-    def _joined(self, upper: Indices, landing: Array, is_still: Any, fall: float) -> Indices:
-        """The still vertices that the upper lid lands on. The eyeball's are not joined to it."""
+    def _joined(self, upper: Ints, landing: Array, is_still: Bools, fall: float) -> Ints:
+        """The still vertices that the upper lid lands on. The eyeball has no edges to it."""
         distances = np.linalg.norm(self.points - landing, axis=1)
-        pairs = np.empty((len(self.mesh.data.edges), 2), np.int32)
-        self.mesh.data.edges.foreach_get("vertices", pairs.ravel())
+        pairs = np.empty((len(self._data.edges), 2), np.int32)
+        self._data.edges.foreach_get("vertices", pairs.ravel())
         pairs = pairs[(distances[pairs] < 4 * fall).all(axis=1)]
         reached = np.zeros(len(distances), bool)
         reached[upper] = True
@@ -150,7 +149,7 @@ class KeyedMesh:
         return near[np.argsort(distances[near], kind="stable")[:EDGE_VERTICES]]
 
     def edges_at(self, upper: Array, lower: Array) -> KeyEdges | None:
-        """From the places of the edges, if the mesh has vertices there."""
+        """The edges at these two places, if the mesh has vertices there."""
         gap, found = float(upper[2] - lower[2]), []
         for place in (upper, lower):
             distances = np.linalg.norm(self.points - place, axis=1)
@@ -159,6 +158,6 @@ class KeyedMesh:
         return KeyEdges(found[0], found[1], gap, 1.0) if len(found[0]) else None
 
 
-def _most(values: Array) -> Indices:
+def _most(values: Array) -> Ints:
     top = np.argsort(-values, kind="stable")[:EDGE_VERTICES]
     return top[values[top] > 0.9 * values[top[0]]]

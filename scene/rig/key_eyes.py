@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import cast
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import ID, DriverTarget, FCurve, Object, ShapeKey
 
 from .key_drivers import keys_read, rotation_drivers, users_driver
 from .lid_model import KeyTurn, MeasuredFace
 from .model import BoneMapping, Morph, Motion
-from .skeleton import Array, Skeleton
+from .skeleton import Array, Skeleton, mesh_of
 from .trial import Trial
 
-VALUE = 0.5  # At which each key is tried.
+VALUE = 0.5  # Each key is tried at this value.
 LEAST = np.radians(5)  # A key that turns the eye less is an expression.
 WAYS: dict[Motion, tuple[int, int]] = {
     "LEFT": (1, 0),
@@ -24,11 +24,11 @@ WAYS: dict[Motion, tuple[int, int]] = {
 
 
 def with_key_eyes(
-    skeleton: Skeleton, meshes: Sequence[Any], trial: Trial, mapping: BoneMapping, face: Array
+    skeleton: Skeleton, meshes: Sequence[Object], trial: Trial, mapping: BoneMapping, face: Array
 ) -> BoneMapping:
-    """The mapping, with a look key for each eye and each way if there are such."""
+    """The mapping with look keys added, if each eye has a key for each of the four ways."""
     eyes = list(filter(None, (mapping.left_eye_bone, mapping.right_eye_bone)))
-    owners = {mesh.data.shape_keys: mesh for mesh in meshes if mesh.data.shape_keys}
+    owners: dict[ID, Object] = {keys: mesh for mesh in meshes if (keys := mesh_of(mesh).shape_keys)}
     blocks = [
         block
         for block in dict.fromkeys(block for _, block in _read_by(skeleton.armature, eyes))
@@ -59,17 +59,17 @@ def with_key_eyes(
     )
 
 
-def _read_by(armature: Object, eyes: list[str]) -> list[tuple[Any, Any]]:
+def _read_by(armature: Object, eyes: list[str]) -> list[tuple[DriverTarget, ShapeKey]]:
     drivers = (curve for eye in eyes for curve in rotation_drivers(armature, eye))
     return [each for curve in drivers for each in keys_read(curve)]
 
 
-def _try_keys(trial: Trial, eyes: list[str], blocks: list[Any]) -> Array:
+def _try_keys(trial: Trial, eyes: list[str], blocks: list[ShapeKey]) -> Array:
     """The bones at rest, and then with each key. An empty stands in for the mesh."""
     holder = trial.add_empty()
     for frame in range(len(blocks) + 1):
         holder[str(frame)] = 0.0
-        curve = holder.driver_add(f'["{frame}"]')
+        curve = cast(FCurve, holder.driver_add(f'["{frame}"]'))
         curve.keyframe_points.clear()
         curve.driver.expression = f"{VALUE * bool(frame)} * (frame == {frame})"
     for target, block in _read_by(trial.copy, eyes):

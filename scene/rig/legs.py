@@ -11,16 +11,15 @@ from .symmetry import Symmetry
 LEG = re.compile(r"leg|thigh|shin|calf|ankle|foot|toe|hoof|paw|足")
 # Up in Blender's own rigs, and in those from programs that have Y up.
 UPS = np.array(((0.0, 0, 1), (0, 1, 0)))
-ON_GROUND, NEAR_GROUND = 0.1, 0.2  # Shares of the head's height.
-OFF_CENTRE, TOUCHING = 0.01, 0.02  # Shares of the skeleton's size.
-BESIDE_NECK = 0.4  # Limbs that start this near to it, for their length, are arms.
+ON_GROUND, NEAR_GROUND = 0.1, 0.2  # These are shares of the head's height above the origin.
+OFF_CENTRE, TOUCHING = 0.01, 0.02  # These are shares of the skeleton's size.
+BESIDE_NECK = 0.4  # Limbs that start within this share of their length from the neck are arms.
 
 
 @dataclass(frozen=True)
 class Legs:
     limbs: Limbs
-    # Each is midway between the two sides.
-    hips: Array
+    hips: Array  # This and the next two are points midway between the two legs.
     middle: Array
     feet: Array
     toes: Array  # The sum of the directions in which the two legs end.
@@ -45,7 +44,7 @@ def find_ground(skeleton: Skeleton, points: Array, head: int, symmetry: Symmetry
 def find_legs(
     skeleton: Skeleton, head: int, neck: int, symmetry: Symmetry, ground: Array
 ) -> Legs | None:
-    """By name; else what reaches the ground; else the limbs that end farthest from the head."""
+    """The legs by name, or else the limbs that reach the ground or end farthest from the head."""
     joints, chains = skeleton.joints, None
     if named := skeleton.body_bones_named(LEG):
         chains = _chains_from(skeleton, named, head, symmetry.across)
@@ -74,11 +73,15 @@ def find_legs(
 def _chains_from(
     skeleton: Skeleton, tips: list[int], head: int, across: Array
 ) -> list[list[int]] | None:
-    """On each side, the bones from one of these up to the trunk: long, and far from the head."""
+    """For each side, the longest and farthest chain of bones from one of `tips` to the trunk."""
     if not tips or not across.any():
         return None
     joints, chains = skeleton.joints, []
-    # Between the feet, because a head may be held to one side.
+
+    def extent(chain: list[int]) -> float:
+        return skeleton.distance(chain[0], head) + skeleton.distance(chain[0], chain[-1])
+
+    # The middle is taken between the feet, because a head may be held to one side.
     sideways = joints @ across
     sideways -= (sideways[tips].max() + sideways[tips].min()) / 2
     for sign in (1, -1):
@@ -89,17 +92,12 @@ def _chains_from(
             return None
         # A foot that hangs from the root, for IK, is no leg by itself.
         options = [chain for chain in options if chain[1:]] or options
-        chains.append(
-            max(
-                options,
-                key=lambda c: skeleton.distance(c[0], head) + skeleton.distance(c[0], c[-1]),
-            )
-        )
+        chains.append(max(options, key=extent))
     return chains
 
 
 def _links(skeleton: Skeleton, bones: list[int]) -> dict[int, int]:
-    """The bone before each in its limb, or -1. On a control rig it may only touch it."""
+    """The bone before each one in its limb, or -1. On a control rig it need not be the parent."""
     links = dict.fromkeys(bones, -1)
     for bone in bones:
         if (parent := skeleton.parents[bone]) in links:

@@ -1,36 +1,36 @@
 """Which controls shut a lid, and how far they go, by what they do to its edges."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
 
 import numpy as np
+from bpy.types import Depsgraph, FCurve
 
 from . import controls, names
-from .key_drivers import rotation_drivers
+from .key_drivers import driven_key, rotation_drivers
 from .lid_edges import Edges, Spot
 from .lid_model import LidControl
-from .links import driver_links
+from .links import driver_targets
 from .skeleton import Array, Skeleton, cross, length, unit
 from .trial import Pose, Trial
 
-STEP = 0.2  # Of the gap: how far a control is moved at first.
-BONES_TO_POSE = 35_000  # Poses times bones, which bounds the time that the search takes.
-# Times what a first step promises, since a rig need not be linear.
+STEP = 0.2  # A control is first moved by this share of the gap between the lids.
+BONES_TO_POSE = 35_000  # The most poses times bones to try, which bounds the time of the search.
+# A rig need not be linear, so these multiples of the move that the first step predicts are tried.
 RAMP = np.array([0, 0.5, 0.75, 0.9, 1, 1.15, 1.4, 2])
-SLIT = 0.1  # Of the gap: less is not worth keying another control for.
+SLIT = 0.1  # An opening under this share of the gap is not worth keying another control for.
 ENOUGH = 0.6  # A control that closes less of the gap than this is not for blinking.
 
-Move = tuple[str, Array]
+Move = tuple[str, Array]  # A control, and its rotation vector and shift.
 
 
 @dataclass(frozen=True)
 class Search:
     edges: Edges
     ball: int | None
-    options: list[str]  # The controls that have a say in the lid, the nearest first.
-    chosen: str = ""  # The one that the user wants for the upper lid.
+    options: list[str]  # The controls that act on the lid, the nearest first.
+    chosen: str = ""  # The control that the user wants for the upper lid.
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class _Posed:
 
     skeleton: Skeleton
     matrices: Array
-    values: dict[Any, Array]  # Of the shape keys, by driver.
+    values: dict[FCurve, Array]  # The value of each shape key's driver in each pose.
 
     def places(self, spot: Spot) -> Array:
         points = np.tile(spot.point, (len(self.matrices), 1))
@@ -52,7 +52,7 @@ class _Posed:
         return found
 
     def falls(self, edges: Edges, spot: Spot) -> Array:
-        """In gaps."""
+        """How far a point of a lid has come down in each pose, as a share of the gap."""
         pitches = edges.pitch(self.places(spot))
         return (pitches[0] - pitches) / edges.gap
 
@@ -62,13 +62,13 @@ class _Posed:
 
 @dataclass(frozen=True)
 class _Task:
-    """A control's part: to close a share of the gap between two spots."""
+    """A control's part in a blink: to close a share of the gap between two points."""
 
     search: int
     upper: Spot
     lower: Spot
     share: float
-    move: Move  # What a first step promises will do it.
+    move: Move  # The move that should do it, going by the first step.
 
 
 def find(skeleton: Skeleton, trial: Trial, searches: Sequence[Search]) -> list[list[LidControl]]:
@@ -85,16 +85,16 @@ def find(skeleton: Skeleton, trial: Trial, searches: Sequence[Search]) -> list[l
         for at, search in enumerate(searches)
         for task in _tasks(posed, at, search, [moves[at] for moves in tried])
     ]
-    # The two eyes go side by side, and the controls of one eye in turn.
+    # Both eyes are tried in the same poses, and the controls of one eye one after another.
     rounds = list(zip_longest(*([t for t in tasks if t.search == at] for at in range(2))))
     found: list[list[LidControl]] = [[] for _ in searches]
     if not rounds:
         return found
     posed = run([_scaled(each, factor) for each in rounds for factor in RAMP[1:]])
     for count, each in enumerate(rounds):
-        rows = [0, *range(1 + count * (len(RAMP) - 1), 1 + (count + 1) * (len(RAMP) - 1))]
+        poses = [0, *range(1 + count * (len(RAMP) - 1), 1 + (count + 1) * (len(RAMP) - 1))]
         for task in filter(None, each):
-            gaps = posed.gaps(searches[task.search].edges, task.upper, task.lower)[rows]
+            gaps = posed.gaps(searches[task.search].edges, task.upper, task.lower)[poses]
             factor = _factor((1 - gaps / gaps[0]) / task.share)
             if factor and (found[task.search] or not count):
                 # Driven keys may not be at 0 at rest, which counts as the animator's own closing.
@@ -117,26 +117,28 @@ def _factor(done: Array) -> float:
     return float(np.interp(1, done[past - 1 : past + 1], RAMP[past - 1 : past + 1]))
 
 
-def _runner(skeleton: Skeleton, trial: Trial, drivers: list[Any]) -> Any:
-    """Copies of the shape keys' drivers tell their values, so that no mesh is evaluated."""
+def _runner(
+    skeleton: Skeleton, trial: Trial, drivers: list[FCurve]
+) -> Callable[[Sequence[Pose]], _Posed]:
+    """A function that tries poses. It reads copies of the drivers, so no mesh is evaluated."""
     holder = trial.add_empty()
     for at, curve in enumerate(drivers):
         holder[str(at)] = 0.0
-        holder.animation_data_create().drivers.from_existing(src_driver=curve)
-        holder.animation_data.drivers[at].data_path = f'["{at}"]'
-    for target, _ in driver_links(holder):
-        if target.id == skeleton.armature:
-            target.id = trial.copy
-    blocks = [each.id_data.path_resolve(each.data_path.removesuffix(".value")) for each in drivers]
+        copy = holder.animation_data_create().drivers.from_existing(src_driver=curve)
+        copy.data_path = f'["{at}"]'
+        for target in driver_targets(copy):
+            if target.id == skeleton.armature:
+                target.id = trial.copy
+    blocks = [driven_key(each) for each in drivers]
 
     def run(poses: Sequence[Pose]) -> _Posed:
-        rows = []
+        results = []
 
-        def note(graph: Any) -> None:
-            rows.append([holder.evaluated_get(graph)[str(at)] for at in range(len(drivers))])
+        def read_drivers(graph: Depsgraph) -> None:
+            results.append([holder.evaluated_get(graph)[str(at)] for at in range(len(drivers))])
 
-        matrices = trial.run([{}, *poses], note)
-        every = zip(drivers, blocks, np.array(rows).T, strict=True)
+        matrices = trial.run([{}, *poses], read_drivers)
+        every = zip(drivers, blocks, np.array(results).T, strict=True)
         values = {each: v.clip(block.slider_min, block.slider_max) for each, block, v in every}
         return _Posed(skeleton, matrices, values)
 
@@ -152,19 +154,19 @@ def _first_steps(skeleton: Skeleton, searches: Sequence[Search]) -> list[list[Mo
         own.append([each for each in moves if each[1][0] not in shared])
         both += [(rank, [m, m]) for rank, m in moves if m[0] in shared and not at]
     paired = [
-        (min(e[0] for e in row if e), [each and each[1] for each in row])
-        for row in zip_longest(*own)
+        (min(e[0] for e in pair if e), [each and each[1] for each in pair])
+        for pair in zip_longest(*own)
     ]
     ranked = sorted(paired + both, key=lambda each: each[0])
     return [moves for _, moves in ranked[: max(BONES_TO_POSE // len(skeleton.names), 12)]]
 
 
 def _moves(skeleton: Skeleton, search: Search) -> Iterator[tuple[tuple[int, ...], Move]]:
-    """Each with a rank, the likeliest lowest."""
+    """The first steps to try for one eye, each with a rank. The likeliest has the lowest."""
     edges, armature = search.edges, skeleton.armature
     down = edges.lower.point - edges.upper.point
     for name in dict.fromkeys(filter(None, [search.chosen, *search.options])):
-        posed: Any = armature.pose.bones[name]
+        posed = armature.pose.bones[name]
         free = ~np.array([*posed.lock_rotation, *posed.lock_location])
         free[:3] &= not rotation_drivers(armature, name)
         free[3:] &= controls.can_slide(armature, name)
@@ -172,8 +174,8 @@ def _moves(skeleton: Skeleton, search: Search) -> Iterator[tuple[tuple[int, ...]
         steps = STEP * np.repeat([0.5, length(down)], 3)
         turn, slide = axes @ cross(edges.up, edges.out), axes @ unit(down)
         natural = [np.r_[0, 0, 0, slide] * free, np.r_[turn, 0, 0, 0] * free]
-        single = [sign * row for row in np.eye(6)[free] for sign in (1, -1)]
-        rank = -controls.offer(armature, name), not names.is_lid(name)
+        single = [sign * axis for axis in np.eye(6)[free] for sign in (1, -1)]
+        rank = -controls.prominence(armature, name), not names.is_lid(name)
         is_vague = free.sum() > 2 and name != search.chosen
         rank = (-100, 0) if name == search.chosen else rank
         # Sliding a lid that is hinged in the middle of the eye would push it into the eyeball.
@@ -188,46 +190,47 @@ def _moves(skeleton: Skeleton, search: Search) -> Iterator[tuple[tuple[int, ...]
 
 
 def _tasks(posed: _Posed, at: int, search: Search, moves: list[Move | None]) -> list[_Task]:
+    """Share one eye's blink among its controls, from the first steps that were tried."""
     edges = search.edges
-    tried = {row: move for row, move in enumerate(moves, 1) if move}
-    tried = {row: move for row, move in tried.items() if _spares_eye(posed, search, row)}
+    tried = {pose: move for pose, move in enumerate(moves, 1) if move}
+    tried = {pose: move for pose, move in tried.items() if _spares_eye(posed, search, pose)}
     fall, rise = posed.falls(edges, edges.upper), -posed.falls(edges, edges.lower)
     beside = [posed.falls(edges, spot) for spot, _ in edges.beside]
 
-    def task(upper: Spot, lower: Spot, share: float, row: int) -> _Task:
-        (name, step), gaps = tried[row], posed.gaps(edges, upper, lower)
+    def task(upper: Spot, lower: Spot, share: float, pose: int) -> _Task:
+        (name, step), gaps = tried[pose], posed.gaps(edges, upper, lower)
         return _Task(
-            at, upper, lower, share, (name, step * share * gaps[0] / (gaps[0] - gaps[row]))
+            at, upper, lower, share, (name, step * share * gaps[0] / (gaps[0] - gaps[pose]))
         )
 
-    wanted = {row: move for row, move in tried.items() if search.chosen in ("", move[0])}
+    wanted = {pose: move for pose, move in tried.items() if search.chosen in ("", move[0])}
     if not (main := _best(posed.skeleton, wanted, fall, rise, beside)):
         return []
     found = [task(edges.upper, edges.lower, 1, main)]
-    if edges.lower_share and (row := _best(posed.skeleton, tried, rise, fall, [])):
-        shares = ((1 - edges.lower_share, main), (edges.lower_share, row))
+    if edges.lower_share and (pose := _best(posed.skeleton, tried, rise, fall, [])):
+        shares = ((1 - edges.lower_share, main), (edges.lower_share, pose))
         found = [task(edges.upper, edges.lower, *each) for each in shares]
     else:
-        # What the middle's control leaves open is closed by its peers, where the rig has any.
-        def offer(row: int) -> int:
-            return controls.offer(posed.skeleton.armature, tried[row][0])
+        # What the main control leaves open at the sides is closed by others like it, if any.
+        def prominence(pose: int) -> int:
+            return controls.prominence(posed.skeleton.armature, tried[pose][0])
 
         for (upper, lower), own in zip(edges.beside, beside, strict=True):
             gaps = posed.gaps(edges, upper, lower)
             left = gaps[0] - (gaps[0] - gaps[main]) / (fall + rise)[main]
-            apart = (row for row in tried if abs(fall[row]) < 0.1 * own[row])
-            peers = {row: tried[row] for row in apart if offer(row) >= offer(main)}
-            row = _best(posed.skeleton, peers, own, -posed.falls(edges, lower), [])
-            if row and gaps[0] > 0.25 and left > SLIT:
-                found.append(task(upper, lower, left / gaps[0], row))
+            apart = (pose for pose in tried if abs(fall[pose]) < 0.1 * own[pose])
+            peers = {pose: tried[pose] for pose in apart if prominence(pose) >= prominence(main)}
+            pose = _best(posed.skeleton, peers, own, -posed.falls(edges, lower), [])
+            if pose and gaps[0] > 0.25 and left > SLIT:
+                found.append(task(upper, lower, left / gaps[0], pose))
     names_so_far = [each.move[0] for each in found]
     return [each for i, each in enumerate(found) if each.move[0] not in names_so_far[:i]]
 
 
-def _spares_eye(posed: _Posed, search: Search, row: int) -> bool:
+def _spares_eye(posed: _Posed, search: Search, pose: int) -> bool:
     if search.ball is None:
         return True
-    change = np.abs(posed.matrices[row, search.ball] - posed.matrices[0, search.ball])
+    change = np.abs(posed.matrices[pose, search.ball] - posed.matrices[0, search.ball])
     span = length(search.edges.upper.point - search.edges.lower.point)
     return change[:3, :3].max() < 0.01 and change[:3, 3].max() < 0.01 * span
 
@@ -235,20 +238,21 @@ def _spares_eye(posed: _Posed, search: Search, row: int) -> bool:
 def _best(
     skeleton: Skeleton, tried: dict[int, Move], own: Array, other: Array, beside: list[Array]
 ) -> int:
-    """The pose that best brings one edge toward the other, or 0. The arrays go by pose."""
+    """The pose that best brings one edge toward the other, or 0. The arrays are falls by pose."""
     fits = (own > 0.005) & (other > -0.3 * own) & (own > 0.5 * other)
-    for each in beside:  # Not a control of the eye's corner, or of the brow.
+    for each in beside:  # This rules out a control of the eye's corner, or of the brow.
         fits &= each < 2 * own
-    if not (rows := [row for row in tried if fits[row]]):
+    if not (poses := [pose for pose in tried if fits[pose]]):
         return 0
-    # How much more of the lid goes along: a tweak moves one point of it.
-    breadth = {row: 1 + sum(np.clip(each[row] / own[row], 0, 1) for each in beside) for row in rows}
+    # A main control takes the rest of the lid along, while a tweak control moves one point of it.
+    breadth = 1 + sum((np.clip(each[poses] / own[poses], 0, 1) for each in beside), 0 * own[poses])
 
-    def rank(row: int) -> tuple[Any, ...]:
-        name = tried[row][0]
-        is_firm = own[row] > 0.5 * max(own[each] for each in rows if tried[each][0] == name)
-        is_broad = breadth[row] > 0.6 * max(breadth.values())
-        offer, strength = controls.offer(skeleton.armature, name), own[row] / own[rows].max()
-        return is_firm, is_broad, offer, "blink" in name.lower(), round(float(strength), 1), -row
+    def rank(pose: int) -> tuple[float, ...]:
+        name = tried[pose][0]
+        is_firm = own[pose] > 0.5 * max(own[each] for each in poses if tried[each][0] == name)
+        is_broad = breadth[poses.index(pose)] > 0.6 * breadth.max()
+        prominence = controls.prominence(skeleton.armature, name)
+        strength = round(float(own[pose] / own[poses].max()), 1)
+        return is_firm, is_broad, prominence, "blink" in name.lower(), strength, -pose
 
-    return max(rows, key=rank)
+    return max(poses, key=rank)

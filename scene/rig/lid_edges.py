@@ -1,20 +1,20 @@
 """Where the lids of an eye are at rest: from the skin, or else from the deforming bones."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from bpy.types import Object
+from bpy.types import FCurve, Object
 
+from ...engine.arrays import Bools
 from . import names
-from .skeleton import Array, Skeleton, coordinates, cross, length, unit
-from .skin import placement
+from .skeleton import Array, Skeleton, coordinates, cross, length, mesh_of, unit
+from .skin import deformers, placement
 
-GAPS = np.radians((8, 120))  # What is outside these is no open eye.
-SAME_COLUMN = np.radians(8)
-INDIRECT = {"LATTICE", "HOOK", "MESH_DEFORM", "SURFACE_DEFORM"}  # No weights tell of these.
+GAPS = np.radians((8, 120))  # An open eye has an angle between its lids in this range.
+SAME_COLUMN = np.radians(8)  # Points within this much yaw of each other are one above the other.
+INDIRECT = {"LATTICE", "HOOK", "MESH_DEFORM", "SURFACE_DEFORM"}  # These deform without weights.
 MOST_VERTICES = 600  # Weights can be read only one vertex at a time.
 
 
@@ -23,22 +23,24 @@ class Spot:
     """A point of a lid, in armature space."""
 
     point: Array
-    weights: dict[int, float]
-    by_keys: dict[Any, Array] = field(default_factory=dict)  # Its shift, by a key's driver.
+    weights: dict[int, float]  # The weight of each bone that moves it.
+    by_keys: dict[FCurve, Array] = field(default_factory=dict)  # Its shift by each driven key.
 
 
 @dataclass(frozen=True)
 class Edges:
+    """The middle of each lid's edge, around the eye's centre. `out` is the way that it opens."""
+
     centre: Array
     out: Array
     up: Array
     upper: Spot
     lower: Spot
     uppers: Sequence[int] = ()  # The deforming bones of the upper lid.
-    beside: Sequence[tuple[Spot, Spot]] = ()  # More of the upper lid, each with what it closes on.
+    beside: Sequence[tuple[Spot, Spot]] = ()  # Other points of the upper lid, and where they land.
     lower_share: float = 0.0  # How much of the gap the lower lid has to close.
 
-    def pitch(self, points: Array) -> Any:
+    def pitch(self, points: Array) -> Array:
         return np.arctan2((points - self.centre) @ self.up, (points - self.centre) @ self.out)
 
     @property
@@ -59,6 +61,8 @@ class Socket:
 
 
 class Face:
+    """Finds lids on a character's meshes. `axes` are the face's left, forward and up."""
+
     def __init__(
         self, skeleton: Skeleton, meshes: Sequence[Object], skull: int, axes: Array, upright: bool
     ) -> None:
@@ -66,14 +70,13 @@ class Face:
         self._yaws = np.radians([0] if upright else [0, 30, 60, 90])
 
     @cached_property
-    def _skins(self) -> list[tuple[Any, Array, dict[int, int], int]]:
+    def _skins(self) -> list[tuple[Object, Array, dict[int, int], int]]:
         """Each mesh, with its points, its groups' bones, and the bone that carries it."""
         found, index, armature = [], self.skeleton.index, self.skeleton.armature
-        for each in self.meshes:
-            mesh: Any = each
+        for mesh in self.meshes:
             matrix, carrier = placement(armature, mesh)
-            points = coordinates(mesh.data.vertices) @ matrix[:3, :3].T + matrix[:3, 3]
-            is_skinned = any(m.type == "ARMATURE" and m.object == armature for m in mesh.modifiers)
+            points = coordinates(mesh_of(mesh).vertices) @ matrix[:3, :3].T + matrix[:3, 3]
+            is_skinned = armature in deformers(mesh)
             groups = {
                 group.index: index[group.name]
                 for group in (mesh.vertex_groups if is_skinned else ())
@@ -83,7 +86,7 @@ class Face:
         return found
 
     def edges(self, socket: Socket) -> Edges | None:
-        """An animal's eye may open to the side, so the way in which it is widest is taken."""
+        """An eye's edges. An animal's may open sideways, so the widest direction is used."""
         left, forward, _ = self.axes
         found = []
         for yaw in self._yaws:
@@ -94,7 +97,7 @@ class Face:
                     found.append(edges)
                     break
         on_skin = max(found, key=lambda each: each.gap, default=None)
-        # A bendy bone carries its skin along a curve, which its matrix does not tell.
+        # A bendy bone carries its skin along a curve, which its matrix does not show.
         if on_skin and all(self.skeleton.bones[i].bbone_segments == 1 for i in on_skin.uppers):
             return on_skin
         return self._on_bones(socket) or on_skin
@@ -103,14 +106,14 @@ class Face:
         """False if there is a skinned face round this eye, and its upper lid has no part in it."""
         if any(each.type in INDIRECT for mesh in self.meshes for each in mesh.modifiers):
             return True
-        for width in (0.12, 1.0):  # The narrow strip is quick, and mostly enough.
+        for width in (0.12, 1.0):  # The narrow column is quick, and is usually enough.
             skin = self._column(socket, self.axes[1], width)[1]
             if any(_weight(spot, socket.uppers) for spot in skin):
                 return True
         return not skin
 
     def _column(self, socket: Socket, out: Array, width: float) -> tuple[list[Spot], list[Spot]]:
-        """The vertices on an upright strip across the eye: the eyeball's, and the others."""
+        """The vertices in an upright band across the eye: the eyeball's, and the others."""
         up, ball, skin = self.axes[2], [], []
         of_ball = set(self.skeleton.branch(socket.ball)) if isinstance(socket.ball, int) else set()
         of_ball -= {*socket.uppers, *socket.lowers}
@@ -121,7 +124,7 @@ class Face:
             offsets, distances = offsets[near], np.sqrt(squares[near])
             inside = np.abs(offsets @ cross(out, up)) <= width * distances
             inside &= offsets @ out > 0.2 * distances
-            vertices = mesh.data.vertices
+            vertices = mesh_of(mesh).vertices
             for at in near[inside][np.argsort(distances[inside])[:MOST_VERTICES]].tolist():
                 bound = vertices[at].groups if groups else ()
                 shares = {groups[g.group]: g.weight for g in bound if g.group in groups}
@@ -150,7 +153,7 @@ class Face:
         if on_upper.max() < 0.3:
             return None
         strong = on_upper > 0.7 * on_upper.max()
-        strong &= radii < 1.3 * radii[strong].min()  # Not the tips of lashes.
+        strong &= radii < 1.3 * radii[strong].min()  # This leaves out the tips of lashes.
         upper = int(np.where(strong, pitches, np.inf).argmin())
         below = (on_upper < 0.2) & (pitches < pitches[upper] - GAPS[0])
         below &= np.abs(radii / radii[upper] - 1) < 0.3
@@ -163,16 +166,16 @@ class Face:
         if not below.any():
             return None
         lower = int(np.where(below, pitches, -np.inf).argmax())
-        # The vertex that gets there first, which may start higher and have more weight.
+        # The edge is the vertex that meets the lower lid first, which need not be the lowest.
         travels = (pitches - pitches[lower]) / on_upper.clip(0.01)
         upper = int(np.where(strong, travels, np.inf).argmin())
         edges = Edges(socket.centre, out, self.axes[2], skin[upper], skin[lower], bones)
         return edges if edges.gap < GAPS[1] else None
 
     def _over_ball(
-        self, socket: Socket, skin: list[Spot], is_near: Any, pitches: Array, radius: float
+        self, socket: Socket, skin: list[Spot], is_near: Bools, pitches: Array, radius: float
     ) -> list[int]:
-        """Whatever it is called: the bone at the eye that has the skin over it, and none below."""
+        """Find an upper lid by shape: a bone with skin above the eye's centre and none below."""
         lowest: dict[int, float] = {}
         for at in np.flatnonzero(is_near).tolist():
             for bone in (i for i, weight in skin[at].weights.items() if weight > 0.5):
@@ -197,7 +200,7 @@ class Face:
             return float(np.arctan2(offset @ left, offset @ forward))
 
         def edge(spots: list[Spot], at: float, sign: int) -> Spot:
-            """Of the rows of bones that a lid may have, the one at the opening."""
+            """The point nearest to the opening at this yaw, as a lid may have bones in tiers."""
             limit = min(abs(yaw(each) - at) for each in spots) + SAME_COLUMN
             column = (each for each in spots if abs(yaw(each) - at) < limit)
             return min(column, key=lambda each: sign * unit(each.point - socket.centre) @ up)
@@ -213,7 +216,7 @@ class Face:
         return edges if GAPS[0] < edges.gap < GAPS[1] else None
 
     def _ends(self, socket: Socket, bones: Sequence[int]) -> list[Spot]:
-        """Those on the lid, once each. An importer makes tails up, so they must fit the eye."""
+        """The joints and tails that lie on the lid. Tails may be made up, so must fit the eye."""
         joints, tails = [], []
         for i in bones:
             joint, tail = self.skeleton.joints[i], np.array(self.skeleton.bones[i].tail_local)
@@ -228,7 +231,7 @@ class Face:
                 found.append(spot)
         return found
 
-    def sockets(self, eyes: Sequence[tuple[Any, Array] | None]) -> list[Socket]:
+    def sockets(self, eyes: Sequence[tuple[int | Object, Array] | None]) -> list[Socket]:
         """`eyes` are the left and the right ball, each with its centre."""
         skeleton, (left, _, up) = self.skeleton, self.axes
         named = [
@@ -259,5 +262,5 @@ class Face:
         return bool(unit(middle - centre) @ up < -0.15)
 
 
-def _weight(spot: Spot, bones: Any) -> float:
+def _weight(spot: Spot, bones: Container[int]) -> float:
     return sum(weight for bone, weight in spot.weights.items() if bone in bones)

@@ -7,13 +7,18 @@ import json
 import math
 from dataclasses import astuple, dataclass
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Self, TypeVar
+
+from mathutils import Vector
+
+from .skeleton import Array
 
 SIDES = ("left", "right")
-USUAL_TRAVEL = math.radians(60)  # For a lid of which nothing can be measured.
+USUAL_TRAVEL = math.radians(60)  # A lid that cannot be measured is taken to turn this far.
 
 # A point of the skin: each bone that moves it, with its weight and the point in that bone's space.
 Mark = tuple[tuple[str, float, tuple[float, ...]], ...]
+Direction = TypeVar("Direction", Array, Vector)
 
 
 @dataclass(frozen=True)
@@ -21,8 +26,8 @@ class LidControl:
     """A bone to key, and what takes the lid from rest to shut."""
 
     bone: str
-    angle: float = 0.0  # A turn about the eye's centre; or else
-    move: tuple[float, ...] = ()  # a rotation vector and a shift in its own channels.
+    angle: float = 0.0  # A turn about the eye's centre, if there is no `move`.
+    move: tuple[float, ...] = ()  # A rotation vector and a shift, in the bone's own channels.
 
 
 @dataclass(frozen=True)
@@ -30,21 +35,21 @@ class Lid:
     """The two lids of one eye."""
 
     side: int  # 0 for the left.
-    bone: str  # The choice under Rig that this was measured for; "" where shape keys blink.
+    bone: str  # The lid bone setting that this was measured for; "" where shape keys blink.
     controls: tuple[LidControl, ...]
-    # In the head's space: the eye's centre, the way that it opens, and up.
+    # The next three are in the head's space: the eye's centre, the way that it opens, and up.
     pivot: tuple[float, ...]
     out: tuple[float, ...]
     up: tuple[float, ...]
     upper: Mark  # The middle of each lid's edge.
     lower: Mark
-    gap: float  # The angle between them at rest.
+    gap: float  # The angle between the edges at rest.
     follows_eye: bool = False  # The rig moves it with the eye.
     drives_keys: bool = False  # Its controls move shape keys, and leave the marks where they are.
 
     @property
     def bones(self) -> list[str]:
-        """All that must be sampled."""
+        """The bones that must be sampled to pose this lid."""
         marked = (bone for bone, _, _ in self.upper + self.lower)
         return [*(each.bone for each in self.controls), *marked]
 
@@ -59,15 +64,15 @@ class KeyTurn:
 
     key: str
     bone: str
-    angle: float  # At a value of 1.
-    offset: float  # Of that eye, to the left of the point between the eyes.
+    angle: float  # The eye's turn when the key's value is 1.
+    offset: float  # How far that eye is to the left of the point between the eyes.
 
 
 @dataclass(frozen=True)
 class MeasuredFace:
     lids: tuple[Lid, ...] = ()
     turns: tuple[KeyTurn, ...] = ()
-    awaits_keys: bool = False  # It had no blink keys, so any that it is given later are used.
+    awaits_keys: bool = False  # There were no blink keys, so any that are added later are used.
 
     def dumps(self) -> str:
         return json.dumps(astuple(self))
@@ -77,7 +82,7 @@ class MeasuredFace:
     def loads(cls, text: str) -> Self:
         if not text:
             return cls()
-        lids, turns, awaits_keys = _frozen(json.loads(text))
+        lids, turns, awaits_keys = frozen(json.loads(text))
         lids = (
             Lid(side, bone, tuple(LidControl(*each) for each in controls), *rest)
             for side, bone, controls, *rest in lids
@@ -85,11 +90,12 @@ class MeasuredFace:
         return cls(tuple(lids), tuple(KeyTurn(*each) for each in turns), awaits_keys)
 
 
-def _frozen(value: Any) -> Any:
-    return tuple(map(_frozen, value)) if isinstance(value, list) else value
+def frozen(value: Any) -> Any:
+    """A value from JSON, with tuples in place of its lists."""
+    return tuple(map(frozen, value)) if isinstance(value, list) else value
 
 
-def usual_edges(forward: Any, up: Any) -> list[Any]:
-    """From the centre of the eye to the upper and the lower lid, where they cannot be measured."""
+def usual_edges(forward: Direction, up: Direction) -> list[Direction]:
+    """The directions from the eye's centre to the two lids, where they cannot be measured."""
     ahead, rise = math.cos(USUAL_TRAVEL / 2), math.sin(USUAL_TRAVEL / 2)
     return [forward * ahead + up * rise, forward * ahead - up * rise]

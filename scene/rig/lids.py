@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from bpy.types import Object
@@ -15,13 +14,14 @@ from .lid_edges import Edges, Face, Socket, Spot
 from .lid_model import SIDES, USUAL_TRAVEL, Lid, LidControl, Mark, MeasuredFace, usual_edges
 from .model import BoneMapping, Measured, Morph
 from .shape_keys import find_morphs, named_blinks
-from .skeleton import Array, Skeleton, cross, length, unit
+from .skeleton import Array, Skeleton, cross, length, mesh_of, unit
 from .skin import placement
 from .trial import Trial, trial_of
 
-# Lids are modelled to overlap a little, so a travel this near to the usual is taken for it.
+# Lids are modelled to overlap a little, so a travel this far short of the usual is rounded up.
 OVERLAP = np.radians(2.5)
-FAR = 20  # In gaps: from this far behind, an angle stands for a height.
+# Shape keys move lids straight. About a centre this many gaps behind, that is nearly a turn.
+FAR = 20
 
 
 def with_lids(
@@ -39,7 +39,7 @@ def with_lids(
     sockets = {each.side: each for each in face.sockets(_eyes(skeleton, mapping))}
     driven = [each for each in blinks if users_driver(*each)]
     free = tuple(key for mesh, key in blinks if (mesh, key) not in driven)
-    # A key that only looks like a blink gives way to lid bones.
+    # Lid bones win over a key that is shaped like a blink but is not named as one.
     is_keyed = bool(free) and (
         bool(named_blinks(free))
         or not any(e.uppers and face.moves_skin(e) for e in sockets.values())
@@ -67,7 +67,7 @@ def with_lids(
 
 
 def measure_chosen(armature: Object, meshes: Sequence[Object], mapping: BoneMapping) -> str:
-    """`measured_face` for the lid bones that the mapping has."""
+    """The `measured_face` that goes with the mapping's lid bones."""
     skeleton = Skeleton(armature)
     skull = Measured.loads(mapping.measured).skull or mapping.head_bone
     if not {skull, mapping.head_bone} <= skeleton.index.keys():
@@ -95,8 +95,9 @@ def _blink_keys(meshes: Sequence[Object], morphs: Sequence[Morph]) -> list[tuple
     return [(by_name[each.mesh], each.key) for each in morphs if each.motion == "BLINK"]
 
 
-def _eyes(skeleton: Skeleton, mapping: BoneMapping) -> list[tuple[Any, Array] | None]:
-    found: list[tuple[Any, Array] | None] = []
+def _eyes(skeleton: Skeleton, mapping: BoneMapping) -> list[tuple[int | Object, Array] | None]:
+    """The left and the right eyeball, as a bone's index or an object, each with its centre."""
+    found = []
     for side in SIDES:
         if (ball := skeleton.index.get(getattr(mapping, f"{side}_eye_bone"))) is not None:
             found.append((ball, skeleton.joints[ball]))
@@ -108,7 +109,7 @@ def _eyes(skeleton: Skeleton, mapping: BoneMapping) -> list[tuple[Any, Array] | 
 
 
 class _Finder:
-    """Lids that need a trial are gathered, so that both eyes share it."""
+    """Finds the lids of each eye. Those that need controls tried out are tried together."""
 
     def __init__(self, face: Face, measured: Measured, driven: list[tuple[Object, str]]) -> None:
         self._face, self._skeleton, self._measured = face, face.skeleton, measured
@@ -118,7 +119,7 @@ class _Finder:
         self._searches: list[tuple[Lid, lid_controls.Search, list[LidControl]]] = []
 
     def add(self, side: int, socket: Socket | None, wanted: str | None) -> None:
-        """`wanted` is the bone to use: None for any, and "" for none."""
+        """`wanted` is the lid bone to use. None finds any, and "" measures without a bone."""
         skeleton, wiring = self._skeleton, self._wiring
         edges, sources = self._by_bones(socket, wanted) if socket else (None, [])
         keyed, read = self._by_keys(side)
@@ -140,8 +141,8 @@ class _Finder:
         of_head = set(wiring.upstream([self._skull, *of_eye]))
         own = [name for name in upstream if name not in of_head]
         turned = [] if drives_keys else self._turned(edges, wanted)
-        is_ruled = any(set(wiring.rulers(name)) - of_head for name in own)
-        if turned and not is_ruled:
+        is_rigged = any(set(wiring.acting_on(name)) - of_head for name in own)
+        if turned and not is_rigged:
             self._lids.append(replace(lid, bone=turned[0].bone, controls=tuple(turned)))
             return
         if not drives_keys:
@@ -150,7 +151,7 @@ class _Finder:
         options = [
             name
             for name in own
-            if controls.offer(skeleton.armature, name)
+            if controls.prominence(skeleton.armature, name)
             and not rotation_drivers(skeleton.armature, name)
         ]
         search = lid_controls.Search(edges, ball, options, wanted or "")
@@ -160,14 +161,14 @@ class _Finder:
         searches = [search for _, search, _ in self._searches]
         found = lid_controls.find(self._skeleton, trial, searches) if searches else []
         for (lid, _, turned), moved in zip(self._searches, found, strict=True):
-            # A bone with constraints of its own may not answer to its keys.
-            moved = moved or [each for each in turned if not self._wiring.rulers(each.bone)]
+            # A bone with constraints of its own may not respond to its keys.
+            moved = moved or [each for each in turned if not self._wiring.acting_on(each.bone)]
             bone = lid.bone or (moved[0].bone if moved else "")
             self._lids.append(replace(lid, bone=bone, controls=tuple(moved)))
         return sorted(self._lids, key=lambda each: each.side)
 
     def _by_bones(self, socket: Socket, wanted: str | None) -> tuple[Edges | None, list[str]]:
-        """The edges, and the bones that the upper one rides on."""
+        """The edges, and the bones that move the upper one."""
         socket = self._with_chosen(socket, wanted)
         edges = self._face.edges(socket)
         if not (wanted or self._moves_skin(replace(socket, uppers=(edges or socket).uppers))):
@@ -199,7 +200,7 @@ class _Finder:
         return found | {track.subtarget} if is_own else found
 
     def _usual(self, socket: Socket) -> Edges | None:
-        """For a lid of which nothing can be measured. The bone over the pupil stands for it."""
+        """Typical edges for a lid that cannot be measured, moved by the bone over the pupil."""
         if not socket.uppers:
             return None
         skeleton, (left, forward, up) = self._skeleton, self._face.axes
@@ -240,7 +241,7 @@ class _Finder:
             for i in weights
             if i != main
             and (weights[i] or names.UPPER.search(skeleton.stems[i]))
-            and not self._wiring.rulers(skeleton.names[i])
+            and not self._wiring.acting_on(skeleton.names[i])
         ]
         angle = edges.gap / max(sum(weights[i] for i in (main, *others)), 0.3)
         angle = USUAL_TRAVEL if 0 <= USUAL_TRAVEL - angle < OVERLAP else angle
@@ -250,8 +251,8 @@ class _Finder:
         """The edges that driven blink keys move, and the bones that their drivers read."""
         skeleton, (_, forward, up) = self._skeleton, self._face.axes
         joint, axes = skeleton.joints[self._face.skull], self._face.axes
-        every: Any = dict.fromkeys(mesh for mesh, _ in self._driven)
-        for mesh in sorted(every, key=lambda each: -len(each.data.vertices)):
+        meshes = dict.fromkeys(mesh for mesh, _ in self._driven)
+        for mesh in sorted(meshes, key=lambda each: -len(mesh_of(each).vertices)):
             keyed = KeyedMesh(skeleton.armature, mesh, joint, axes)
             keys = [key for owner, key in self._driven if owner == mesh]
             if not (found := keyed.edges(keys, side)):

@@ -3,17 +3,20 @@
 import json
 from dataclasses import asdict, dataclass, field
 from functools import lru_cache
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from bpy.types import Object
 
-from .lid_model import Lid
+from .lid_model import Lid, frozen
 
 Triple = tuple[float, float, float]
 
 # Left and right are the character's own.
 Side = Literal["LEFT", "RIGHT", "BOTH"]
 Motion = Literal["BLINK", "UP", "DOWN", "LEFT", "RIGHT"]
+# TURN: the head's control is turned. CARRY: it is moved as well, and the neck bends to reach it.
+# TARGET: it is only moved, and the head points at it.
+HeadMotion = Literal["TURN", "CARRY", "TARGET"]
 
 
 @dataclass(frozen=True)
@@ -27,13 +30,13 @@ class Morph:
 
 @dataclass(frozen=True)
 class EyeControl:
-    """A control that turns an eyeball. By default it does so by being turned as far itself."""
+    """A control that turns an eyeball. Unless the fields say otherwise, the eye copies its turn."""
 
     ball: str
     bone: str
     is_target: bool = False  # The eye points at it.
-    # For a slider: (6, 2), its turn and its shift for a radian of the eye about the face's left,
-    # and about its up.
+    # For a slider, a flat (6, 2) matrix: the control's turn and shift that turn the eye by a
+    # radian about the face's left, and about its up.
     response: tuple[float, ...] = ()
 
 
@@ -41,18 +44,16 @@ class EyeControl:
 class Measured:
     """What the controls were seen to do. It is saved as JSON, and is empty in format 1 files."""
 
-    skull: str = ""  # The deforming bones, where they are not the controls themselves.
-    trunk: str = ""
+    skull: str = ""  # The head's deforming bone, on a rig that has controls.
+    trunk: str = ""  # The deforming bone under the neck, on such a rig.
     necks: tuple[str, ...] = ()  # From the lowest up.
-    is_neck_keyed: bool = True  # If not, they are deforming bones that bend to reach the head.
+    is_neck_keyed: bool = True  # If not, `necks` are deforming bones that bend to reach the head.
     spine: tuple[str, ...] = ()  # From the lowest up to the chest.
-    # The head's control is turned; or is carried as well, and the neck bends to reach it; or is
-    # only carried, and the head points at it.
-    head_motion: Literal["TURN", "CARRY", "TARGET"] = "TURN"
+    head_motion: HeadMotion = "TURN"
     head_follows_chest: bool = True
     is_upright: bool = True
     eyes: tuple[EyeControl, ...] = ()
-    loose_targets: tuple[str, ...] = ()  # Eyes' targets that do not go along with the head.
+    loose_targets: tuple[str, ...] = ()  # The eyes' targets that do not move with the head.
 
     def dumps(self) -> str:
         return json.dumps(asdict(self))
@@ -60,17 +61,14 @@ class Measured:
     @classmethod
     @lru_cache(maxsize=64)
     def loads(cls, text: str) -> Self:
-        def frozen(values: dict[str, Any]) -> dict[str, Any]:
-            return {k: tuple(v) if isinstance(v, list) else v for k, v in values.items()}
-
-        values = frozen(json.loads(text or "{}"))
-        values["eyes"] = tuple(EyeControl(**frozen(each)) for each in values.get("eyes", ()))
-        return cls(**values)
+        values = {name: frozen(value) for name, value in json.loads(text or "{}").items()}
+        eyes = ({name: frozen(value) for name, value in e.items()} for e in values.pop("eyes", ()))
+        return cls(**values, eyes=tuple(EyeControl(**each) for each in eyes))
 
 
 @dataclass(frozen=True)
 class BoneMapping:
-    """What is found once, saved under the same names, and open to correction.
+    """What is found once, and saved in settings of the same names for the user to correct.
 
     Lengths are in units of the skeleton's own size, so that they outlive Apply Scale.
     """
@@ -90,9 +88,9 @@ class BoneMapping:
     doubt: str  # What the search was unsure of, as a sentence for the user, or "".
     morphs: tuple[Morph, ...]
     measured: str = ""  # See `Measured`.
-    left_eye_object: Object | None = None  # In place of a bone.
+    left_eye_object: Object | None = None  # An eyeball that is an object, in place of a bone.
     right_eye_object: Object | None = None
-    left_eye_sight: Triple = (0, 0, 0)  # In that object's space.
+    left_eye_sight: Triple = (0, 0, 0)  # The line of sight, in that object's space.
     right_eye_sight: Triple = (0, 0, 0)
     measured_face: str = ""  # See `lid_model.MeasuredFace`.
 
@@ -110,12 +108,12 @@ Joint = str | ObjectJoint  # A bone goes by its name.
 
 @dataclass(frozen=True)
 class Eye:
-    ball: Joint  # Turns with the eyeball, about its own joint.
+    ball: Joint  # The bone or object that turns with the eyeball, about its own joint.
     forward: Triple  # The line of sight, in the ball's space.
-    control: Joint  # What is keyed. The two below are as in `EyeControl`.
+    control: Joint  # The bone or object that is keyed. The next two are as in `EyeControl`.
     is_target: bool = False
     response: tuple[float, ...] = ()
-    is_loose: bool = False  # Its target stays behind when the head turns.
+    is_loose: bool = False  # The eye's target does not move with the head.
 
     @property
     def slides(self) -> bool:
@@ -126,16 +124,16 @@ class Eye:
 class Anatomy:
     """The bones that take part in a look. Lengths are in armature space."""
 
-    trunk: str  # What the neck stands on, read and never keyed; "" for the object itself.
+    trunk: str  # The bone under the neck, which is read and never keyed; "" for the object itself.
     spine: tuple[str, ...]  # The bones to turn for a wide look, up to the chest.
     necks: tuple[str, ...]  # From the trunk up.
     is_neck_keyed: bool
     head: str  # The deforming bone, on which the aim is judged.
     head_control: str
-    head_motion: str  # These three are as in `Measured`.
+    head_motion: HeadMotion
     head_follows_chest: bool
     is_upright: bool
-    arms: tuple[tuple[str, str], ...]  # (bone, neck bone that it hangs from): to be held still.
+    arms: tuple[tuple[str, str], ...]  # Limbs to hold still, each with the neck bone it hangs from.
     forward: Triple  # Orthonormal, in the head bone's space.
     up: Triple
     eye_point: Triple  # In the head bone's space.
@@ -143,8 +141,8 @@ class Anatomy:
     volume: float
     eyes: tuple[Eye, ...]
     lids: tuple[Lid, ...]
-    # Each bone passes its whole turn on to the next, through parenting alone, and none has a
-    # constraint or driver of the user's. Other rigs are measured, and their aim corrected.
+    # True if each bone passes its whole turn on to the next by parenting alone, with no constraint
+    # or driver of the user's. Other rigs have their aim measured and corrected.
     is_simple_chain: bool
 
     @property
@@ -153,5 +151,5 @@ class Anatomy:
 
     @property
     def eyes_share_control(self) -> bool:
-        """One bone that is chosen for both eyes is a mistake, and not this."""
+        """Whether two different eyeballs have one control."""
         return len({e.control for e in self.eyes}) < len({e.ball for e in self.eyes})

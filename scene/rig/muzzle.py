@@ -9,11 +9,13 @@ from .skeleton import Array, Skeleton, cross
 
 NOSE = re.compile(r"nose|snout|muzzle|beak|\bbill\b")
 FEWEST_SKULL_POINTS = 10
-MUZZLE_TIP = 0.1  # A share of the skull's depth.
-AHEAD = 0.8  # The cosine to level at which an eye bone is taken to lie along its line of sight.
-# Degrees.
-STEEPEST, ALONG_BONE, NEARLY_LEVEL, ASKEW = 65, 6, 12, 15
-AGREEING = 25
+MUZZLE_TIP = 0.1  # The tip of a muzzle is the foremost tenth of the skull's depth.
+AHEAD = 0.8  # An eye bone within this cosine of forward is taken to lie along its line of sight.
+STEEPEST = 65  # No face is pitched more than this. These constants are in degrees.
+ALONG_BONE = 6  # A muzzle this near to an axis of the head bone is taken to lie along it.
+NEARLY_LEVEL = 12  # A muzzle this near to level is taken to be level.
+ASKEW = 15  # A head bone or a muzzle that points further aside than this is not trusted.
+AGREEING = 25  # A muzzle further than this from the result puts it in doubt.
 
 
 def animal_face(
@@ -52,7 +54,7 @@ def animal_face(
 
 
 def _muzzle_line(skeleton: Skeleton, head: int, skull: Array, body: Array) -> Array | None:
-    """To the foremost part of the head's skin, or else to the foremost bone of its nose."""
+    """The line from the head's joint to its foremost skin, or else its foremost nose bone."""
     _, forward, up = body
     joint = skeleton.joints[head]
     if len(skull) > FEWEST_SKULL_POINTS:
@@ -64,7 +66,7 @@ def _muzzle_line(skeleton: Skeleton, head: int, skull: Array, body: Array) -> Ar
         return None
     depths = points @ forward
     tip = points[depths >= depths.max() - MUZZLE_TIP * np.ptp(depths)]
-    # The middle of the tip's extent, since a sample may be thicker on one side.
+    # Sideways, use the middle of the tip's extent, since the sample may be denser on one side.
     local = (tip - joint) @ body.T
     line = local.mean(0)
     line[0] = (local[:, 0].max() + local[:, 0].min()) / 2

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 
 class RigFamily(NamedTuple):
-    """Patterns for the end of a bone's stem: see `stems`. A side and a number may follow."""
+    """Patterns for the end of a bone's name as `stems` gives it. A side and a number may follow."""
 
     head: str
     neck: str
     eye: str = ""
-    lid: str = ""  # The upper one.
+    lid: str = ""  # The upper lid.
 
 
 FAMILIES = {
@@ -32,12 +32,12 @@ FAMILIES = {
     "Skull": RigFamily("skull|cranium", "neck"),
     "Rigify": RigFamily("spine0(0[6-9]|1[01])", "spine00[45]", "eye", "lidt"),
 }
-# By a custom property of the armature's data: how the bones start that nobody is meant to key.
+# A generator marks its armatures with a custom property. Bones with these prefixes are not to key.
 MECHANISMS = {"rig_id": ("MCH-", "ORG-", "DEF-", "VIS_")}  # Rigify, and those built on it.
-# Words for a control that is for finishing touches.
+# These words mark a control for finishing touches, or one that the rig moves by itself.
 MINOR = frozenset(("tweak", "twk", "str", "toon", "twist", "bend", "curve", "stretch", "pole"))
-MINOR |= {"hng", "hinge", "mch", "dsp"}  # And for one that the rig moves by itself.
-CONTROLS = {("fk",), ("ctrl",), ("ctl",)}  # First words.
+MINOR |= {"hng", "hinge", "mch", "dsp"}
+CONTROLS = {("fk",), ("ctrl",), ("ctl",)}  # A name that starts with one of these is a control's.
 
 # Words that say what kind of bone it is, and nothing of the part.
 FILLERS = frozenset(
@@ -77,15 +77,14 @@ def _in_any_family(part: str) -> re.Pattern[str]:
     return ending("|".join(filter(None, (getattr(family, part) for family in FAMILIES.values()))))
 
 
-HEADS = tuple(
-    ending(pattern) for pattern in dict.fromkeys(family.head for family in FAMILIES.values())
-)
+_HEAD_NAMES = dict.fromkeys(family.head for family in FAMILIES.values())
+HEADS = tuple(map(ending, _HEAD_NAMES))
 EYE = _in_any_family("eye")
 NECK = re.compile("neck|首|颈|hals|cuello|collo")
 TRUNK = re.compile("spine|chest|torso|body")
 PELVIS = re.compile("hip|pelvis|root")
 LID = _in_any_family("lid")
-# Any bone of either lid, in a name's words. MakeHuman numbers the muscle round the eye.
+# This matches the words of any bone of either lid. MakeHuman numbers the muscle round the eye.
 _ANY_LID = re.compile(
     r"(\b|eye|up|upper|top|low|lower|bot|bottom)lid|blink|orbicularis 0?[34]|まぶた|瞼"
 )
@@ -98,16 +97,8 @@ def is_lid(name: str) -> bool:
     return bool(_ANY_LID.search(" ".join(words(name))) or LID.search("".join(words(name))))
 
 
+@lru_cache
 def neck_pattern(head: str) -> re.Pattern[str]:
     """What the neck is called in the families that have this stem for the head."""
-    return _necks(tuple(bool(pattern.search(head)) for pattern in HEADS))
-
-
-@lru_cache
-def _necks(matches: tuple[bool, ...]) -> re.Pattern[str]:
-    heads = dict(
-        zip(dict.fromkeys(family.head for family in FAMILIES.values()), matches, strict=True)
-    )
-    return ending(
-        "|".join(["neck", *(family.neck for family in FAMILIES.values() if heads[family.head])])
-    )
+    necks = (family.neck for family in FAMILIES.values() if ending(family.head).search(head))
+    return ending("|".join(["neck", *necks]))

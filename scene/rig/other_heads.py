@@ -1,25 +1,25 @@
 """Heads on the same armature that the gaze does not turn."""
 
 import re
-from typing import Any
 
-from bpy.types import Bone
+from bpy.types import Bone, Object
 
 from . import names
 from .body_parts import is_on_head, sideways
 from .model import Anatomy
+from .skeleton import data_of
 
 HEAD = re.compile("head|頭", re.IGNORECASE)
 # Words by which the copies of a bone differ, besides numbers, letters and sides.
 COPIES = {"dupli", "copy", "mid", "middle", "center", "centre", "front", "back", "second"}
 HELPERS = {"end", "tip", "top", "nub", "target", "aim", "look", "ik", "pole", "track", "ref"}
 FACE_PARTS = {"eye", "jaw"}
-BESIDE, FAR = 0.02, 0.2  # Shares of the body's height, from the first head's joint.
+BESIDE, FAR = 0.02, 0.2  # These distances from the main head are shares of the body's height.
 
 
-def other_heads(armature: Any, body: Anatomy) -> list[str]:
-    """One bone for each. Most rigs have one name with "head" in it, and cost only that search."""
-    bones, found = armature.data.bones, []
+def other_heads(armature: Object, body: Anatomy) -> list[str]:
+    """One bone for each other head. Names are checked first, so one head costs little."""
+    bones, found = data_of(armature).bones, []
     for name in filter(HEAD.search, bones.keys()):
         if name == body.head:
             continue
@@ -42,7 +42,7 @@ def other_heads(armature: Any, body: Anatomy) -> list[str]:
 
 
 def _is_head(bone: Bone, first: str) -> bool:
-    """It is named as the first head is, or else it has a face of its own: a hammer's has none."""
+    """Whether it is named like the `first` head, or has a neck or a face, as a hammer has not."""
     words = _meaning(bone.name)
     if words.isdisjoint({"head", "頭"}) or not words.isdisjoint(HELPERS):
         return False
@@ -53,7 +53,7 @@ def _is_head(bone: Bone, first: str) -> bool:
 
 
 def _has_face(bone: Bone) -> bool:
-    """Not by `children_recursive`, which goes through every bone of the rig."""
+    """This avoids `children_recursive`, which goes through every bone of the rig."""
     return any(
         not FACE_PARTS.isdisjoint(names.words(child.name)) or _has_face(child)
         for child in bone.children

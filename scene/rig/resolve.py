@@ -2,14 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import Any
 
-from bpy.types import Bone, Object
+from bpy.types import Bone, Object, PoseBone
 from mathutils import Matrix, Vector
 
 from ...errors import AttentionError
 from . import names
-from .controls import Wiring, is_mechanism, offer, passes_turns_on, tracking_constraint
+from .controls import Wiring, is_mechanism, passes_turns_on, prominence, tracking_constraint
 from .eye_objects import is_centred
 from .lid_model import SIDES
 from .links import follows
@@ -46,13 +45,11 @@ def resolve(armature: Object, mapping: BoneMapping) -> Anatomy:
     is_carried = measured.head_motion == "TARGET" or (
         measured.head_motion == "CARRY" and mapping.neck_bone in measured.necks
     )
-    necks, arms = _necks_and_arms(armature, chain, control, size)
-    if is_carried:
-        necks, arms = tuple(bone.name for bone in reversed(chain)), ()
-    elif measured.skull:
-        # On a control rig, most of what hangs from the neck is the neck's own mechanism.
+    necks, arms = ((), ()) if is_carried else _necks_and_arms(armature, chain, control, size)
+    if is_carried or measured.skull:
         necks = tuple(bone.name for bone in reversed(chain))
-        arms = tuple(arm for arm in arms if names.side(arm[0]) and offer(armature, arm[0]))
+        # On a control rig, most of what hangs from the neck is the neck's own mechanism.
+        arms = tuple(arm for arm in arms if names.side(arm[0]) and prominence(armature, arm[0]))
 
     eyes = _eyes(armature, mapping, measured, head.matrix_local.to_3x3() @ forward)
     parts = [bone_named(armature, e.ball, "eye") for e in eyes if isinstance(e.ball, str)]
@@ -71,10 +68,8 @@ def resolve(armature: Object, mapping: BoneMapping) -> Anatomy:
     trunk = next((bone.name for bone in below if not is_mechanism(armature, bone.name)), "")
     if measured.trunk:
         trunk = bone_named(armature, measured.trunk, "head").name
-    is_direct = not measured.skull and all(
-        e.control == e.ball and isinstance(e.ball, str) for e in eyes
-    )
-    is_direct = is_direct and all(lid.is_plain for lid in both_lids)
+    has_plain_eyes = all(e.control == e.ball and isinstance(e.ball, str) for e in eyes)
+    is_direct = not measured.skull and has_plain_eyes and all(lid.is_plain for lid in both_lids)
     return Anatomy(
         trunk=trunk,
         spine=tuple(bone.name for bone in spine),
@@ -98,7 +93,7 @@ def resolve(armature: Object, mapping: BoneMapping) -> Anatomy:
 
 
 def _to_head(control: Bone, head: Bone) -> Matrix:
-    """The face is stored in the control's space, and judged in the deforming bone's."""
+    """From the control's space, in which the face is stored, to the deforming bone's."""
     return Matrix() if control == head else head.matrix_local.inverted() @ control.matrix_local
 
 
@@ -113,7 +108,7 @@ def _is_simple_chain(armature: Object, head: Bone, under: list[Bone], parts: lis
 
 
 def _neck(armature: Object, neck: str, head: Bone, measured: Measured) -> list[Bone]:
-    """From under the head down to the lowest neck bone."""
+    """The neck's bones, from under the head down to the lowest."""
     if not neck:
         return []
     lowest, ancestors = bone_named(armature, neck, "neck"), list(head.parent_recursive)
@@ -131,7 +126,7 @@ def _neck(armature: Object, neck: str, head: Bone, measured: Measured) -> list[B
 
 
 def _spine(armature: Object, name: str, above: list[Bone], measured: Measured) -> list[Bone]:
-    """From the lowest up to the chest."""
+    """The spine's bones, from the lowest up to the chest."""
     if not name:
         return []
     chest = bone_named(armature, name, "chest")
@@ -142,7 +137,7 @@ def _spine(armature: Object, name: str, above: list[Bone], measured: Measured) -
     is_renamed = measured.spine and measured.spine[-1] not in data_of(armature).bones
     lower = measured.spine[:-1] if is_renamed else ()
     lower = measured.spine[: measured.spine.index(name)] if name in measured.spine else lower
-    if not measured.skull:  # They are its parents, whatever they are called by now.
+    if not measured.skull:  # Without controls they are the chest's parents, even if renamed.
         return [*reversed(chest.parent_recursive[: len(lower)]), chest]
     return [*(bone_named(armature, each, "chest") for each in lower), chest]
 
@@ -178,9 +173,9 @@ def _eyes(
     armature: Object, mapping: BoneMapping, measured: Measured, forward: Vector
 ) -> tuple[Eye, ...]:
     found, other = [], {"left": mapping.right_eye_bone, "right": mapping.left_eye_bone}
-    for side in ("left", "right"):
+    for side in SIDES:
         if name := getattr(mapping, f"{side}_eye_bone"):
-            # Its control may be chosen in its place.
+            # The user may have chosen the eye's control in place of the eye.
             balls = [each.ball for each in measured.eyes if each.bone == name]
             balls = [name] if balls in ([], [other[side]]) else balls
             bone = bone_named(armature, name := balls[-(side == "right")], f"{side} eye")
@@ -203,10 +198,10 @@ def _with_control(armature: Object, eye: Eye, measured: Measured) -> Eye:
 
 
 def _with_target(armature: Object, eye: Eye, mapping: BoneMapping, measured: Measured) -> Eye:
-    """An eye that tracks something is aimed by moving that, whenever the constraint was added."""
-    ball: Any = armature.pose.bones[eye.ball] if isinstance(eye.ball, str) else eye.ball.obj
+    """An eye that tracks something is aimed by moving that, even if the constraint is new."""
+    ball = armature.pose.bones[eye.ball] if isinstance(eye.ball, str) else eye.ball.obj
     track = tracking_constraint(ball)
-    if not track and isinstance(eye.ball, str) and eye.control == eye.ball and ball.parent:
+    if not track and isinstance(ball, PoseBone) and eye.control == eye.ball and ball.parent:
         gap = (ball.parent.bone.head_local - ball.bone.head_local).length
         track = tracking_constraint(ball.parent) if gap < 0.01 * ball.bone.length else None
     if not track:
@@ -215,8 +210,8 @@ def _with_target(armature: Object, eye: Eye, mapping: BoneMapping, measured: Mea
     if target == armature and track.subtarget in armature.pose.bones:
         is_loose = track.subtarget in measured.loose_targets
         return Eye(eye.ball, eye.forward, track.subtarget, True, is_loose=is_loose)
-    # Anything else is a thing in the scene, which the eyes are meant to stay on.
-    if mapping.measured and target.type == "EMPTY" and not target.library:
+    # Any other target is a thing in the scene, which the eyes are meant to stay on.
+    if mapping.measured and target and target.type == "EMPTY" and not target.library:
         joint = ObjectJoint(target, target.session_uid)
         return Eye(eye.ball, eye.forward, joint, True, is_loose=target.parent_type != "BONE")
     return eye
@@ -246,9 +241,7 @@ def facing(
     point = to_head @ Vector(triple(world_point)) / size
     offset = Vector(mapping.eye_offset)
     has_eyes = any(
-        getattr(mapping, f"{side}_eye_{kind}")
-        for side in ("left", "right")
-        for kind in ("bone", "object")
+        getattr(mapping, f"{s}_eye_{kind}") for s in SIDES for kind in ("bone", "object")
     )
     # An estimated eye point swings round with the face, and keeps its height on the head.
     old_up = Vector(mapping.face_up).normalized()
@@ -259,10 +252,5 @@ def facing(
     forward, up = _orthonormal(head, point - origin, old_up)
     if not has_eyes:
         offset = origin + forward * (offset - origin).length
-    return replace(
-        mapping,
-        face_forward=triple(forward),
-        face_up=triple(up),
-        eye_offset=triple(offset),
-        doubt="",
-    )
+    face = {"face_forward": triple(forward), "face_up": triple(up), "eye_offset": triple(offset)}
+    return replace(mapping, **face, doubt="")

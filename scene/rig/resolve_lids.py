@@ -2,27 +2,27 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import Any
 
-from bpy.types import Bone
+from bpy.types import Bone, Object
 from mathutils import Vector
 
 from .lid_model import SIDES, USUAL_TRAVEL, Lid, LidControl, MeasuredFace, usual_edges
 from .model import BoneMapping
+from .skeleton import data_of
 
 
 def resolve_lids(
-    armature: Any, mapping: BoneMapping, head: Bone, face: tuple[Vector, Vector], size: float
+    armature: Object, mapping: BoneMapping, head: Bone, face: tuple[Vector, Vector], size: float
 ) -> Iterator[Lid]:
-    """In the armature's own lengths. `face` is forward and up, in the head's space."""
-    bones, measured = armature.data.bones, MeasuredFace.loads(mapping.measured_face)
+    """The lids, in the armature's own lengths. `face` is forward and up, in the head's space."""
+    bones, measured = data_of(armature).bones, MeasuredFace.loads(mapping.measured_face)
     for side, word in enumerate(SIDES):
         name = getattr(mapping, f"{word}_lid_bone")
         lid = next((each for each in measured.lids if (each.side, each.bone) == (side, name)), None)
         if lid and (name or all(each in bones for each in lid.bones)):
             yield _scaled(lid, size)
         elif name in bones:
-            eye = bones.get(getattr(mapping, f"{word}_eye_bone"), bones[name])
+            eye = bones.get(getattr(mapping, f"{word}_eye_bone")) or bones[name]
             yield _unmeasured(side, bones[name], eye, head, face, size)
 
 
@@ -41,7 +41,7 @@ def _scaled(lid: Lid, size: float) -> Lid:
 def _unmeasured(
     side: int, lid: Bone, eye: Bone, head: Bone, face: tuple[Vector, Vector], size: float
 ) -> Lid:
-    """As in a format 1 file."""
+    """A typical lid, for a bone that has no measurements, as in a file of format 1."""
     pivot = head.matrix_local.inverted() @ eye.head_local
     radius = max((lid.head_local - eye.head_local).length, 0.03 * size)
     upper, lower = (pivot + each * radius for each in usual_edges(*face))

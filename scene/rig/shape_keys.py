@@ -8,18 +8,18 @@ from itertools import permutations
 from typing import cast
 
 import numpy as np
-from bpy.types import Mesh, Object
-from numpy.typing import NDArray
+from bpy.types import Object
 
+from ...engine.arrays import Bools
 from . import names
 from .key_drivers import users_driver
 from .key_edges import KeyedMesh
 from .model import Morph, Motion, Side
-from .skeleton import Array, coordinates
+from .skeleton import Array, coordinates, mesh_of
 from .skin import placement
 
 # Patterns for the end of a name, in lower case and without separators. On each mesh the first
-# row that gives a whole set wins. <side> is the eye's side and <way> the way that it turns.
+# pattern that gives a whole set wins. <side> is the eye's side and <way> the way that it turns.
 BLINKS = (
     "eyeblink<side>",  # ARKit, Character Creator
     "eyes?<side>blink",
@@ -44,16 +44,14 @@ def find_morphs(
     armature: Object, meshes: Sequence[Object], joint: Array, face: Array, looks: bool
 ) -> tuple[Morph, ...]:
     keyed = {
-        mesh: tuple(keys.key_blocks.keys()[1:])
-        for mesh in meshes
-        if (keys := cast(Mesh, mesh.data).shape_keys)
+        e: tuple(keys.key_blocks.keys()[1:]) for e in meshes if (keys := mesh_of(e).shape_keys)
     }
 
-    def named(rows: tuple[str, ...]) -> list[Morph]:
+    def named(patterns: tuple[str, ...]) -> list[Morph]:
         return [
             Morph(mesh.name, key, motion)
             for mesh, keys in keyed.items()
-            for key, motion, _ in _named(keys, rows)
+            for key, motion, _ in _named(keys, patterns)
         ]
 
     morphs = named(BLINKS) + (named(LOOKS) if looks else [])
@@ -74,7 +72,7 @@ def named_blinks(keys: tuple[str, ...]) -> list[str]:
 
 
 def _lid_keys(mesh: KeyedMesh) -> list[str]:
-    """Of the keys that are named after lids: what lowers each upper lid, and raises each lower."""
+    """Of the keys named after lids, those that lower each upper lid and raise each lower one."""
     found, keys = [], [key for key in mesh.blocks.keys()[1:] if names.is_lid(key)]
     for side in (0, 1):
         is_own = mesh.points[:, 0] * (1 - 2 * side) > 0
@@ -87,7 +85,7 @@ def _lid_keys(mesh: KeyedMesh) -> list[str]:
         edge = heights[upper].argmin(keepdims=True)
         landing = (mesh.points + mesh.shifts(upper))[edge[0]]
         rises = {key: mesh.lower_lid_rises(key, edge, landing, fall).max() for key in keys}
-        # One that goes with the upper: for the same eye, and driven if that is.
+        # The lower lid's key must match the upper's: for the same eye, and driven if that is.
         kinds = {key: (not users_driver(mesh.mesh, key), names.side(key)) for key in keys}
         lowers = [key for key in keys if rises[key] > 0 and kinds[key][0] == kinds[upper][0]]
         found += sorted(lowers, key=lambda key: (kinds[key] != kinds[upper], -rises[key]))[:1]
@@ -98,17 +96,13 @@ Found = tuple[str, Motion, Side]
 
 
 @lru_cache(maxsize=256)
-def _named(keys: tuple[str, ...], rows: tuple[str, ...]) -> list[Found]:
+def _named(keys: tuple[str, ...], patterns: tuple[str, ...]) -> list[Found]:
     # Daz marks a key's level of subdivision. Where there are both, such a key is the corrective.
     keys = tuple(sorted(keys, key=lambda key: bool(_LEVEL.search(key))))
     stems = ["".join(names.words(_LEVEL.sub("", key))) for key in keys]
-    for row in rows:
-        pattern = re.compile(
-            row.replace("<side>", "(?P<side>left|right|l|r|)").replace(
-                "<way>", "(?P<way>up|down|left|right|in|out|l|r)"
-            )
-            + "$"
-        )
+    for template in patterns:
+        text = template.replace("<side>", "(?P<side>left|right|l|r|)")
+        pattern = re.compile(text.replace("<way>", "(?P<way>up|down|left|right|in|out|l|r)") + "$")
         found: dict[tuple[Motion, Side], str] = {}
         for key, stem in zip(keys, stems, strict=True):
             if match := pattern.search(stem):
@@ -133,14 +127,14 @@ def _motion(way: str | None, side: Side) -> Motion:
 
 @dataclass(frozen=True)
 class Move:
-    """What a key does. Columns are left, forward and up, from the head joint."""
+    """What a key does. Coordinates are left, forward and up from the head's joint."""
 
     key: str
-    moved: NDArray[np.bool_]
-    points: Array  # Of the moved vertices.
-    shifts: Array  # Of all vertices.
+    moved: Bools
+    points: Array  # The places of the moved vertices.
+    shifts: Array  # The shifts of all vertices.
 
-    def slide(self, vertices: NDArray[np.bool_], axis: int) -> float:
+    def slide(self, vertices: Bools, axis: int) -> float:
         """How far these vertices go together along an axis; 0 if they do anything else."""
         shifts = self.shifts[vertices]
         mean = shifts.mean(0)
@@ -150,7 +144,7 @@ class Move:
 
 def _moves(armature: Object, mesh: Object, joint: Array, face: Array) -> list[Move]:
     """The keys that move only the front of the head, and keep clear of its midline."""
-    basis, *keys = cast(Mesh, mesh.data).shape_keys.key_blocks
+    basis, *keys = mesh_of(mesh).shape_keys.key_blocks
     matrix, _ = placement(armature, mesh)
     turn = (face @ matrix[:3, :3]).T
     rest = coordinates(basis.data)

@@ -1,14 +1,17 @@
-"""A rest skeleton as arrays, and its pairs of limbs. Importers make up the tails of bones."""
+"""A rest skeleton as arrays, and its pairs of limbs.
+
+Joints are used in preference to tails, because importers make the tails up.
+"""
 
 import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations
 from math import acos, degrees
-from typing import Any
+from typing import cast
 
 import numpy as np
-from bpy.types import Armature, Bone, Object
+from bpy.types import Armature, Bone, Mesh, Object, bpy_prop_collection
 from numpy.typing import NDArray
 
 from ...errors import AttentionError
@@ -26,18 +29,18 @@ def unit(vector: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    """As np.cross, which takes twenty times as long on one pair."""
+    """The cross product. `np.cross` takes twenty times as long on one pair."""
     (x, y, z), (u, v, w) = a.tolist(), b.tolist()
     return np.array((y * w - z * v, z * u - x * w, x * v - y * u))
 
 
 def degrees_between(a: Array, b: Array) -> float:
-    """90 if either is zero."""
+    """The angle between two vectors, or 90 if either is zero."""
     return degrees(acos(max(-1.0, min(1.0, float(unit(a) @ unit(b))))))
 
 
 def square_to(vector: Array, axis: Array) -> Array:
-    """The direction that is left of the vector without its part along a unit axis."""
+    """The direction of the part of a vector that is at right angles to a unit axis, or zero."""
     rest = vector - axis * (vector @ axis)
     return unit(rest) if length(rest) > 1e-6 * length(vector) else np.zeros(3)
 
@@ -51,8 +54,12 @@ def data_of(armature: Object) -> Armature:
     return data
 
 
-def coordinates(items: Any, name: str = "co") -> Array:
-    """(N, 3): a vector of each vertex or bone."""
+def mesh_of(obj: Object) -> Mesh:
+    return cast(Mesh, obj.data)
+
+
+def coordinates(items: bpy_prop_collection, name: str = "co") -> Array:
+    """(N, 3): the vector property `name` of each vertex or bone."""
     flat = np.empty(3 * len(items), np.float32)
     items.foreach_get(name, flat)
     return flat.reshape(-1, 3).astype(float)
@@ -73,8 +80,8 @@ class Limbs:
     parent: int  # Their parent, or -1.
     roots: tuple[int, int]
     tips: tuple[int, int]
-    reach: float
-    count: int  # Bones on a side.
+    reach: float  # The distance from a root to its tip.
+    count: int  # The number of bones on one side.
     across: Array  # From the middle of one to the middle of the other.
 
 
@@ -103,7 +110,7 @@ class Skeleton:
         return range(bone, self.ends[bone])
 
     def ancestors(self, bone: int) -> list[int]:
-        """Nearest first."""
+        """The bone's parent, that bone's parent, and so on."""
         found = []
         while (bone := self.parents[bone]) >= 0:
             found.append(bone)
@@ -113,7 +120,7 @@ class Skeleton:
         return length(self.joints[a] - self.joints[b])
 
     def axes(self, bone: int) -> Array:
-        """The bone's X, Y and Z as rows."""
+        """(3, 3): the bone's X, Y and Z axes, in armature space."""
         return np.array(self.bones[bone].matrix_local)[:3, :3].T
 
     @cached_property
@@ -121,10 +128,13 @@ class Skeleton:
         return coordinates(data_of(self.armature).bones, "tail_local")
 
     @cached_property
+    def deforming(self) -> list[int]:
+        return [i for i, bone in enumerate(self.bones) if bone.use_deform]
+
+    @cached_property
     def body_bones(self) -> list[int]:
-        """Those that deform, or all if none does. Controls may lie anywhere."""
-        deforming = [i for i, bone in enumerate(self.bones) if bone.use_deform]
-        return deforming or list(range(len(self.bones)))
+        """The deforming bones, or all if none deforms. Controls may lie off the body."""
+        return self.deforming or list(range(len(self.bones)))
 
     def body_bones_named(self, pattern: re.Pattern[str]) -> list[int]:
         """The pattern is sought in the name's words, in lower case with spaces between."""
@@ -136,7 +146,7 @@ class Skeleton:
 
     @cached_property
     def limbs(self) -> list[Limbs]:
-        """Fingers and the like, which lie within a limb, are left out."""
+        """The pairs of limbs. Fingers and the like, which lie within a limb, are left out."""
         found: list[Limbs] = []
         parents = [-1]
         for parent in parents:

@@ -2,16 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any, cast
 
 import bpy
 import numpy as np
-from bpy.types import ArmatureModifier, Mesh, Object
+from bpy.types import ArmatureModifier, Object
 from mathutils import Matrix
-from numpy.typing import NDArray
 
+from ...engine.arrays import Ints
 from .attachments import attachments
-from .skeleton import Array, Skeleton, coordinates, data_of
+from .skeleton import Array, Skeleton, coordinates, data_of, mesh_of
 
 
 def bodies(objects: Iterable[Object]) -> dict[Object, list[Object]]:
@@ -27,13 +26,13 @@ def bodies(objects: Iterable[Object]) -> dict[Object, list[Object]]:
 
 
 def meshes_of(armature: Object) -> list[Object]:
-    """The same for one armature, in the whole file, and quicker."""
+    """The meshes of one armature in the whole file, as in `bodies`, but found more quickly."""
 
-    def is_anothers(mesh: Any) -> bool:
+    def is_anothers(mesh: Object) -> bool:
         rig = mesh.parent
         if not rig or rig == armature or rig.type != "ARMATURE" or rig.parent or mesh.constraints:
             return False
-        return all(each.type == "ARMATURE" and each.object == rig for each in mesh.modifiers)
+        return all(isinstance(e, ArmatureModifier) and e.object == rig for e in mesh.modifiers)
 
     meshes = [each for each in bpy.data.objects if each.type == "MESH" and not is_anothers(each)]
     return bodies(meshes).get(armature, [])
@@ -44,11 +43,11 @@ def _owners(thing: Object) -> Iterator[Object]:
         link = each.armature if each.is_lasting else None
         # A rig's own constraints are not followed: they may lead to a capture that it copies.
         while link:
-            yield from [link] if link.type == "ARMATURE" else _deformers(link)
+            yield from [link] if link.type == "ARMATURE" else deformers(link)
             link = link.parent
 
 
-def _deformers(thing: Object) -> list[Object]:
+def deformers(thing: Object) -> list[Object]:
     return [m.object for m in thing.modifiers if isinstance(m, ArmatureModifier) and m.object]
 
 
@@ -76,28 +75,28 @@ def placement(armature: Object, mesh: Object) -> tuple[Array, str]:
 @dataclass(frozen=True)
 class Skin:
     points: Array  # In armature space.
-    bones: NDArray[np.int_]  # The bone that moves each most, or -1.
-    weights: Array  # That bone's share.
+    bones: Ints  # The bone that moves each point most, or -1.
+    weights: Array  # That bone's weight.
 
     def on(self, branch: range) -> Array:
         return self.points[(self.bones >= branch.start) & (self.bones < branch.stop)]
 
 
 def sample(skeleton: Skeleton, meshes: Sequence[Object], budget: int = 600) -> Skin:
-    """About `budget` vertices, because weights can be read only one vertex at a time."""
-    total = sum(len(cast(Mesh, mesh.data).vertices) for mesh in meshes)
+    """A sample of about `budget` vertices, because weights can be read only one at a time."""
+    total = sum(len(mesh_of(mesh).vertices) for mesh in meshes)
     points, bones, weights = [np.empty((0, 3))], [], []
     for mesh in meshes:
-        vertices = cast(Mesh, mesh.data).vertices
+        vertices = mesh_of(mesh).vertices
         count = min(len(vertices), 4 + budget * len(vertices) // max(total, 1))
-        # Golden-ratio steps do not fall in with the rows of a regular mesh.
+        # Steps of the golden ratio do not line up with the loops of a regular mesh.
         picks = (np.arange(count) * 0.6180339887 % 1 * len(vertices)).astype(int)
         if count == len(vertices):
             picks = np.arange(count)
         matrix, carrier = placement(skeleton.armature, mesh)
         points.append(coordinates(vertices)[picks] @ matrix[:3, :3].T + matrix[:3, 3])
         rigid = (1.0, skeleton.index.get(carrier, -1))
-        skinned = skeleton.armature in _deformers(mesh)
+        skinned = skeleton.armature in deformers(mesh)
         groups = {g.index: skeleton.index.get(g.name, -1) for g in mesh.vertex_groups if skinned}
         for pick in picks.tolist():
             bound = vertices[pick].groups if groups else ()

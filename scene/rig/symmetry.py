@@ -7,26 +7,30 @@ import numpy as np
 from . import names
 from .skeleton import Array, Skeleton, degrees_between, length, unit
 
-SQUARE = 3  # Degrees within which the line is meant as an axis of the armature.
-HEAD_TURNED = 10  # Degrees between the eyes' line and the body's, beyond which the eyes count.
-MIRRORED = 0.01  # A share of the skeleton's size.
-FEWEST_JOINTS, MOST_JOINTS = 4, 0.8  # A count, and a share.
+SQUARE = 3  # Within this many degrees, the line is taken to be an axis of the armature.
+HEAD_TURNED = 10  # If the line of the eyes is this many degrees from the body's, the eyes' is used.
+MIRRORED = 0.01  # A joint is within this share of the skeleton's size of its mirror image.
+FEWEST_JOINTS, MOST_JOINTS = 4, 0.8  # A mirror needs this many joints, and this share to match.
 FEWEST_POINTS = 50
-CLEARLY_BETTER = 0.75  # The best mirror's error, as a share of the next one's.
-SAME_LINE = 0.9  # A cosine.
+CLEARLY_BETTER = 0.75  # The best mirror's error must be under this share of the next one's.
+SAME_LINE = 0.9  # Directions within this cosine count as the same.
 
 
 @dataclass(frozen=True)
 class Symmetry:
-    across: Array  # Pointing either way; zero if nothing shows it.
-    named_left: Array  # Where the bones named left are, or zero.
-    is_paired: bool  # Bones show it, and not the mesh alone.
+    across: Array  # It may point to either side, and is zero if nothing shows it.
+    named_left: Array  # The direction of the bones that are named left, or zero.
+    is_paired: bool  # Bones show the line, and not the mesh alone.
     is_head_turned: bool
 
     @property
     def is_square(self) -> bool:
         """Whether the body is mirrored across an axis of the armature."""
-        return bool(np.abs(self.across).max() > np.cos(np.radians(SQUARE)))
+        return is_along_axis(self.across)
+
+
+def is_along_axis(direction: Array) -> bool:
+    return bool(np.abs(direction).max() > np.cos(np.radians(SQUARE)))
 
 
 def find_symmetry(skeleton: Skeleton, points: Array, eyes: list[int], spine: Array) -> Symmetry:
@@ -46,7 +50,7 @@ def find_symmetry(skeleton: Skeleton, points: Array, eyes: list[int], spine: Arr
 
 
 def _named_left(skeleton: Skeleton) -> Array:
-    """Twins count alone where there are any, so that a sword on one side tilts nothing."""
+    """Left by the bones' names. Pairs are preferred, so that a sword on one side tilts nothing."""
     twins: dict[tuple[str, ...], dict[int, int]] = {}
     sides: dict[int, list[int]] = {1: [], -1: []}
     for i in skeleton.body_bones:
@@ -80,7 +84,7 @@ def _across_joints(skeleton: Skeleton) -> Array:
 
 
 def _gaps(points: Array, others: Array) -> Array:
-    """From each point to the nearest of the others."""
+    """The distance from each point to the nearest of the others."""
     squares = (points**2).sum(1)[:, None] + (others**2).sum(1) - 2 * points @ others.T
     return np.sqrt(np.abs(squares.min(1)))
 
@@ -95,7 +99,7 @@ def _across_limbs(skeleton: Skeleton) -> Array:
 
 
 def _across_mesh(points: Array, spine: Array) -> Array:
-    """A mirror lies square to one of the cloud's own axes, and most often to the armature's."""
+    """The best mirror for the vertices, among the armature's axes and their own principal axes."""
     if len(points) < FEWEST_POINTS:
         return np.zeros(3)
     points = points - points.mean(0)
