@@ -1,7 +1,7 @@
 """The values that the user's animation gives to the properties of a bake, on any frames."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
 
@@ -13,11 +13,9 @@ from ... import compat
 from ...engine.arrays import Floats
 from ..keys import curves, key_reduction
 from ..keys.keyed_properties import VALUE, KeyedProperty
+from ..keys.playing import played
 from ..layer import shape_key_drivers
 from ..properties import settings
-from ..read.frame_range import FrameRange
-from ..read.sampling.dependencies import DependencyIndex
-from ..read.sampling.temp_scene import NAME, SamplingSetup, temp_scene
 from . import nla_strips, removal
 from .gaze_keys import Values
 
@@ -73,29 +71,6 @@ def _channels(players: Any) -> set[tuple[str, int]]:
         curve for each in players for curve in compat.curves(each.action, compat.slot_of(each))
     )
     return {(curve.data_path, curve.array_index) for curve in found if curves.plays(curve)}
-
-
-@contextmanager
-def played(scene: Scene, owner: Any, every: Sequence[KeyedProperty]) -> Iterator[Values]:
-    stretch, ends = FrameRange.of(scene).stretch, np.cumsum([len(e.channels) for e in every])
-    columns = {e: slice(end - len(e.channels), end) for e, end in zip(every, ends, strict=True)}
-    with ExitStack() as cleanup:
-        obj, path = owner, every[0].path + "[0]"
-        if isinstance(owner, Key):
-            obj, path = bpy.data.objects.new(NAME, owner.user), f"data.shape_keys.{every[0].path}"
-            cleanup.callback(bpy.data.objects.remove, obj)
-        temp = cleanup.enter_context(temp_scene(SamplingSetup(scene, DependencyIndex(), ())))
-        temp.request_value(obj, path)
-
-        def row(frame: float) -> Floats:
-            temp.go_to(frame / stretch)
-            evaluated = owner.evaluated_get(temp.depsgraph)
-            return np.concatenate(
-                [np.array(evaluated.path_resolve(e.path), ndmin=1) for e in every]
-            )
-
-        rows = key_reduction.remembering(lambda frames: np.array([row(f) for f in frames.tolist()]))
-        yield lambda keyed, frames: rows(frames)[:, columns[keyed]].astype(float)
 
 
 def below_a_strip(owner: Any, own: Values) -> Values:

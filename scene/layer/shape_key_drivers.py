@@ -1,11 +1,14 @@
 """The live gaze on shape keys: a driver whose keys hold our values joined with the user's own."""
 
 import json
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, cast
 
 import bpy
 import numpy as np
+from bpy.types import FCurve, Key, Mesh
 
 from ... import compat
 from ...engine.arrays import Floats
@@ -13,6 +16,7 @@ from ...engine.motion.skeleton import Channels
 from ..keys import curves, key_reduction
 from ..keys.keyed_properties import BETWEEN_FRAMES, VALUE, KeyedProperty
 from ..keys.keyed_properties import FULL_LOOK as FULL_LOOK
+from ..keys.playing import played
 from ..properties import settings
 from ..read.characters import Character, ShapeKey
 from ..read.face import shape_keys
@@ -40,10 +44,10 @@ def resting_value(block: Any) -> float:
     return block.value if resting is None else resting
 
 
-def own_values(key: ShapeKey, frames: Floats) -> Floats:
-    """What the shape key would be without gaze."""
+def _from_action(key: ShapeKey, frames: Floats) -> Floats:
+    """What the user's action gives the shape key, leaving out any strips that also key it."""
     block = shape_keys.block_of(key)
-    keys, path = block.id_data, block.path_from_id("value")
+    keys, path = cast(Key, block.id_data), block.path_from_id("value")
     animation, resting = keys.animation_data, resting_value(block)
     action, slot = (animation.action, compat.slot_of(animation)) if animation else (None, None)
     if settings.is_baked(keys):
@@ -79,20 +83,43 @@ def gaze(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
     shut = channels["shut"][:, key.sides].max(axis=1)
     if key.amount == 1 and shut.max() < AT_REST:
         return blink
-    own = own_values(key, action_frames(frame_range, len(blink)))
+    own = _from_action(key, action_frames(frame_range, len(blink)))
     left = key.amount * (1 - np.where(shut < AT_REST, 0, shut)) - own
     return blink * np.divide(left, 1 - own, out=0 * own, where=own < 1).clip(0, 1)[:, None]
 
 
-def _motion(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> key_reduction.Motion:
+@contextmanager
+def _motion(
+    key: ShapeKey, channels: Channels, frame_range: FrameRange
+) -> Iterator[key_reduction.Motion]:
+    """The key's value with gaze, on any frames of the action."""
     ours = gaze(key, channels, frame_range)
     known = action_frames(frame_range, len(ours))
-    own = key_reduction.remembering(lambda frames: own_values(key, frames)[:, None])
-    return lambda frames: _KEYED.with_gaze(own(frames), _KEYED.gaze_at(frames, known, ours))
+    with _without_gaze(key) as own:
+        yield lambda frames: _KEYED.with_gaze(own(frames), _KEYED.gaze_at(frames, known, ours))
+
+
+@contextmanager
+def _without_gaze(key: ShapeKey) -> Iterator[key_reduction.Motion]:
+    """Our driver hides what the NLA gives the key, so Blender plays a copy that has none."""
+    block = shape_keys.block_of(key)
+    keys, keyed = block.id_data, KeyedProperty(block.path_from_id("value"), VALUE)
+    is_keyed = any(e.data_path == keyed.path and not e.driver for e in compat.played_curves(keys))
+    if not (is_keyed and compat.uses_nla(keys)):
+        yield key_reduction.remembering(lambda frames: _from_action(key, frames)[:, None])
+        return
+    mesh = cast(Mesh, key.mesh.data).copy()
+    try:
+        remove_from(copy := cast(Key, mesh.shape_keys))
+        with played(key.mesh.users_scene[0], copy, [keyed]) as own:
+            yield partial(own, keyed)
+    finally:
+        bpy.data.meshes.remove(mesh)
 
 
 def values(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
-    return _motion(key, channels, frame_range)(action_frames(frame_range, frame_range.frames))[:, 0]
+    with _motion(key, channels, frame_range) as motion:
+        return motion(action_frames(frame_range, frame_range.frames))[:, 0]
 
 
 def write(
@@ -109,11 +136,11 @@ def write(
     for key, block in zip(character.shape_keys, blocks, strict=True):
         if not (curve := _driver_of(block)):
             resting = block.value
-            curve = block.driver_add("value")
+            curve = cast(FCurve, block.driver_add("value"))
             curve.driver.expression = shape_keys.expression(resting)
             curve.extrapolation = "CONSTANT"
-        motion = _motion(key, channels, frame_range)
-        (keys,) = key_reduction.follow(motion, frames, _KEYED.error(BETWEEN_FRAMES)).keys()
+        with _motion(key, channels, frame_range) as motion:
+            (keys,) = key_reduction.follow(motion, frames, _KEYED.error(BETWEEN_FRAMES)).keys()
         if curve.modifiers or not np.array_equal(curves.get(curve), keys["co"].astype(np.float32)):
             curves.clear_modifiers(curve)
             curves.write(curve, keys)

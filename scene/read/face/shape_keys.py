@@ -7,7 +7,6 @@ from dataclasses import dataclass, field, replace
 import bpy
 from bpy.types import FCurve, Key, Object
 
-from .... import compat
 from ....engine.geometry import HEIGHT
 from ....engine.joint_limits import EYE_RANGE
 from ....errors import Problem
@@ -137,8 +136,8 @@ def _has_key(mesh: Object, name: str) -> bool:
 
 
 def obstacle(armature: Object, key: ShapeKey) -> Problem | None:
-    block, data, name = block_of(key), key.mesh.data, key.mesh.name
-    keys, path = block.id_data, block.path_from_id("value")
+    """Why the gaze cannot move this key, if it cannot."""
+    data, name = key.mesh.data, key.mesh.name
     if not is_local(key.mesh):
         message = f"The shape keys of '{name}' are linked and cannot move. Make its mesh local."
         return Problem(message, armature.name)
@@ -147,15 +146,9 @@ def obstacle(armature: Object, key: ShapeKey) -> Problem | None:
         return Problem(
             message, armature.name, "attention.make_face_single_user", "Make Single User"
         )
-    driver = compat.find_driver(keys, path)
-    # Only the live driver cannot allow for strips. A bake can, and may have made them.
-    strips = () if settings.is_baked(keys) else compat.strips(keys)
-    in_strips = (compat.curves(s.action, compat.slot_of(s)) for s in strips)
-    if (driver and resting_value(driver) is None) or any(
-        curve.data_path == path for curves in in_strips for curve in curves
-    ):
+    if users_driver(key.mesh, key.name):
         message = (
-            f"Shape key '{key.name}' has a driver or an NLA strip, and is left alone. "
+            f"Shape key '{key.name}' has a driver, and is left alone. "
             "Choose another key, or lid bones, under Rig."
         )
         return Problem(message, armature.name)

@@ -80,6 +80,42 @@ def test_any_blending_of_the_users_actions_bakes_and_comes_back(blending, has_st
     assert shown(armature, SEEN, frames)[1] == pytest.approx(own, abs=1e-3)
 
 
+@pytest.mark.parametrize("how", ["moved", "added to", "solo", "tweaked"])
+def test_a_shape_key_in_strips_of_the_users_blinks_over_what_they_play(how):
+    armature = actor(face=True, blink_rate=0)
+    keys = face_keys(armature)
+    api.configure(armature, influence=0)
+    key(keys.key_blocks["Blink"], "value", f1=0.1, f12=0.6, f18=0.2)
+    (strip := push_down(keys)).scale = 1.5
+    animation, column = keys.animation_data, keys.key_blocks.find("Blink") - 1
+    if how in {"added to", "solo"}:
+        key(keys.key_blocks["Blink"], "value", f1=0.3, f30=0.0)
+        animation.action_blend_type = "ADD"
+        animation.nla_tracks[0].is_solo = how == "solo"
+    elif how == "tweaked":
+        animation.nla_tracks.active, strip.select = animation.nla_tracks[0], True
+        animation.use_tweak_mode = True
+    plain = bpy.data.objects.new("Plain", keys.user.copy())
+    scene().collection.objects.link(plain)
+    for curve in list(plain.data.shape_keys.animation_data.drivers):
+        plain.data.shape_keys.driver_remove(curve.data_path)
+    api.configure(armature, influence=1)
+    for scale in (1.5, 0.8):
+        strip.scale = plain.data.shape_keys.animation_data.nla_tracks[0].strips[0].scale = scale
+        frames = [3, 7.5, 10, 12, 14, 20, 21]
+        live, own = shown(armature, frames=frames)[1][:, column], []
+        for frame in frames:
+            scene().frame_set(int(frame), subframe=frame % 1)
+            graph = bpy.context.evaluated_depsgraph_get()
+            own.append(plain.data.shape_keys.evaluated_get(graph).key_blocks["Blink"].value)
+        assert np.ptp(own) > 0.2
+        assert live[:5] == pytest.approx(own[:5], abs=0.01)
+        assert live[5:].max() > 0.95
+    assert not api.problems()
+    if how in {"moved", "added to"}:
+        assert_bakes_as_previewed(armature, BETWEEN[::2], 0.1)
+
+
 def imported(file):
     armature, _ = import_rig(file)
     for mesh in [each for each in scene().objects if each.type == "MESH"]:
