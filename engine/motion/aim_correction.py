@@ -79,27 +79,30 @@ def _eyes(skeleton: PosedSkeleton, sights: list[Floats]) -> tuple[Channels, Floa
 
 def _within_head_limits(motion: CharacterMotion, skeleton: PosedSkeleton) -> Floats:
     """The orientation to aim the face at. The neck keeps its limits if the chest will not turn."""
-    before, after = motion.unturned.trunk, skeleton.trunk
-    if not (before and after and motion.unturned.spine):
+    planned = motion.turned
+    before, after = planned.skeleton.trunk, skeleton.trunk
+    if not (before and after and planned.skeleton.spine):
         return motion.face
     turned = geo.angles_of(geo.apply_matrix(after.matrix, before.local(AHEAD) / before.scale))[:, 0]
-    lacking = geo.rotvec_from_quat(motion.chest.rotation)[:, 2] - turned
+    lacking = geo.rotvec_from_quat(planned.chest.rotation)[:, 2] - turned
     yaw = geo.angles_of(geo.quat_rotate(motion.face, AHEAD))[:, 0] - turned
-    past = yaw - clamp(yaw, motion.head.low[:, 0], motion.head.high[:, 0])
+    past = yaw - clamp(yaw, planned.head.low[:, 0], planned.head.high[:, 0])
     past = clamp(past, np.minimum(lacking, 0), np.maximum(lacking, 0))
     return geo.compose(geo.quat_from_rotvec(-past[:, None] * UP), motion.face)
 
 
 def _within_eye_limit(motion: CharacterMotion, skeleton: PosedSkeleton) -> list[Floats]:
     """The points to aim for. The eyes make up for the head only as far as they can turn."""
-    found, unturned = [], motion.unturned
+    found, unturned, limit = [], motion.turned.skeleton, motion.turned.settings.eye_limit
     every = zip(skeleton.eyes, unturned.eyes, eye_offsets.own_angles(unturned), strict=True)
     for (eye, before, own), sight in zip(every, motion.sights, strict=True):
-        planned = eye_offsets.in_face(unturned, motion.head_motion.undo(sight) - before.ball.joint)
+        planned = eye_offsets.in_face(
+            unturned, motion.turned.motion.undo(sight) - before.ball.joint
+        )
         to_sight = sight - eye.ball.joint
         angles = eye_offsets.in_face(skeleton, to_sight) - own
-        allowed = np.maximum(eye_offsets.excess(planned - own, motion.eye_limit), 1)
-        angles /= np.maximum(eye_offsets.excess(angles, motion.eye_limit) / allowed, 1)[:, None]
+        allowed = np.maximum(eye_offsets.excess(planned - own, limit), 1)
+        angles /= np.maximum(eye_offsets.excess(angles, limit) / allowed, 1)[:, None]
         way = geo.quat_rotate(skeleton.face, geo.direction_of(angles + own))
         found.append(eye.ball.joint + unit(way) * length(to_sight)[:, None])
     return found

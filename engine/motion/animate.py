@@ -41,34 +41,29 @@ Signals = TypeVar("Signals", head.Head, eyes.Gaze)
 
 
 @dataclass(frozen=True)
-class CharacterMotion:
-    """One character's channels, and what they are meant to achieve, in trunk space."""
-
-    channels: Channels
-    face: Floats  # (F, 4): the orientation that the face should have.
-    sights: tuple[Floats, ...]  # For each eye, (F, 3): the point that it should look at.
-    # The aim correction needs the rest to keep within the joints' limits.
-    unturned: PosedSkeleton
-    head: head.Head
-    chest: RigidMotion
-    head_motion: RigidMotion
-    eye_limit: Floats
-    lids: lid_offsets.LidMotion
-
-
-@dataclass(frozen=True)
-class _Turned:
+class Turned:
     """One character, with its head turned and its eyes still to come."""
 
-    skeleton: PosedSkeleton
+    skeleton: PosedSkeleton  # The pose without any gaze.
     influence: Floats
     settings: MotionSettings
     head: head.Head
     gaze: eyes.Gaze
     targets: Ints
     channels: Channels
-    motion: RigidMotion
+    motion: RigidMotion  # How the turn moves the head.
     chest: RigidMotion
+
+
+@dataclass(frozen=True)
+class CharacterMotion:
+    """One character's channels, and what they are meant to achieve, in trunk space."""
+
+    channels: Channels
+    face: Floats  # (F, 4): the orientation that the face should have.
+    sights: tuple[Floats, ...]  # For each eye, (F, 3): the point that it should look at.
+    turned: Turned  # The aim correction needs this to keep within the joints' limits.
+    lids: lid_offsets.LidMotion
 
 
 def animate(
@@ -84,7 +79,7 @@ def animate(
     far each face is moved in the world by its own gaze. It is filled in for these characters, and
     read for those that they look at.
     """
-    turned: dict[int, _Turned] = {}
+    turned: dict[int, Turned] = {}
     most = max(POSES_IN_A_STEP // (len(frames) + int(MOTION_HISTORY * inputs.fps)), 1)
     for together in inputs.travelling_together(takes):
         for rows in (together[at : at + most] for at in range(0, len(together), most)):
@@ -120,7 +115,7 @@ def _turn_heads(
     beats: list[Beats],
     frames: range,
     skeleton_of: Callable[[int], tuple[PosedSkeleton, Floats]],
-) -> dict[int, _Turned]:
+) -> dict[int, Turned]:
     """Turn the heads of characters who travel together, all in one array."""
     fps, first = inputs.fps, max(0, frames.start - int(MOTION_HISTORY * inputs.fps))
     planned = min(len(turns.sides) for turns in lists)
@@ -143,12 +138,12 @@ def _turn_heads(
         (skeleton, influence), (own, brows) = posed[at], acted[at]
         moved[0]["brows"] = (brows * influence)[:, None]
         aim = _column(gazes, shown, at), looks.turns["target"][shown, at].copy()
-        turned[rows[at]] = _Turned(skeleton, influence, settings.only(at), own, *aim, *moved)
+        turned[rows[at]] = Turned(skeleton, influence, settings.only(at), own, *aim, *moved)
     return turned
 
 
 def _with_eyes(
-    turned: _Turned, shift: Floats, closure: Floats, camera: Floats | None
+    turned: Turned, shift: Floats, closure: Floats, camera: Floats | None
 ) -> CharacterMotion:
     """Add eyes and lids. `shift` is how far the target has been moved by anyone's gaze."""
     skeleton, motion, settings = turned.skeleton, turned.motion, turned.settings
@@ -186,18 +181,7 @@ def _with_eyes(
         "miss": geo.angle_between(goal - motion.shift, point - motion.shift)[:, None],
     }
     face = geo.compose(motion.rotation, skeleton.face)
-    sights = tuple(motion(sight) for sight in sights)
-    return CharacterMotion(
-        channels,
-        face,
-        sights,
-        skeleton,
-        turned.head,
-        turned.chest,
-        motion,
-        settings.eye_limit,
-        lid_motion,
-    )
+    return CharacterMotion(channels, face, tuple(map(motion, sights)), turned, lid_motion)
 
 
 def _column(signals: Signals, frames: slice, at: int) -> Signals:

@@ -39,7 +39,7 @@ def _like(thing: Tree, parts: Iterable[Tree]) -> Tree:
     return tuple(parts) if isinstance(thing, tuple) else type(thing)(*parts)
 
 
-def _layout(thing: Any) -> Hashable:
+def _layout(thing: Tree) -> Hashable:
     if isinstance(thing, np.ndarray):
         return thing.shape
     return thing if isinstance(thing, int | None) else tuple(map(_layout, _parts(thing)))

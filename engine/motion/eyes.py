@@ -21,10 +21,10 @@ EARLIEST = 0.12  # The eyes land on a cue no more than these seconds before its 
 LAST_HOP = np.radians(14)  # Eyes that would be earlier stop this far short, and wait for the head.
 HANDOVER = 0.3  # The eyes are taken from the animator, or given back, over this many seconds.
 DART_PERIOD = 0.66  # Seconds between darts, which are small jumps of the eyes within a look.
-DART_RANGE = np.radians((0.3, 1.5))
-DART_IDLE, DART_ON_CUE = np.radians((1.2, 0.7))
+DART_RANGE = np.radians((0.3, 1.5))  # Darts go with the size of the target, within this range.
+DART_IDLE, DART_ON_CUE = np.radians((1.2, 0.7))  # Their size with no target, and the most on a cue.
 DART_ROAMING = np.radians((7, 6))  # The yaw and the pitch of darts in a daydream.
-DART_AXES = np.array([1.0, 0.6])
+DART_AXES = np.array([1.0, 0.6])  # Darts go less far up and down than sideways.
 FACE_RADIUS = 0.05  # Metres from the bridge of the nose to an eye or the mouth.
 
 

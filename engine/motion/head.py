@@ -18,7 +18,7 @@ from .ways_of_turning import Pursuit
 
 SMOOTHING = 0.15  # The head follows a target's path averaged over this many seconds each way.
 PURSUIT = np.radians((150, 300))  # Between these speeds a target becomes too fast for the neck.
-CHEST_DELAY, CHEST_SLOWER = 0.1, 1.4  # The chest starts these seconds late, and takes this longer.
+CHEST_DELAY, CHEST_SLOWER = 0.1, 1.4  # The chest lags by these seconds, and is this much slower.
 DRIFT = np.radians((2.0, 1.7, 2.4))  # The most yaw, pitch and roll that the head wanders by.
 DRIFT_WAVES = (("slow", 1.7, 0.65), ("quick", 0.45, 0.35))  # A noise purpose, seconds and a share.
 DRIFT_ON_CUE = 0.28  # The share of the drift that is left during a cue.

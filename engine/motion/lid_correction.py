@@ -22,13 +22,13 @@ def correct(motion: CharacterMotion, skeleton: PosedSkeleton, measure: Measure) 
         if not trying.any():
             break
         steps = np.where(trying, errors / gains, 0)
-        tried = lid_offsets.offsets(motion.unturned, list(amounts + steps))
+        tried = lid_offsets.offsets(motion.turned.skeleton, list(amounts + steps))
         now = _errors(motion, measure(motion.channels | tried), amounts + steps)
         gains = np.divide(errors - now, steps, out=gains, where=trying).clip(0.3, 3)
         better = trying & (np.abs(now) < 0.95 * np.abs(errors))
         amounts, errors = amounts + steps * better, np.where(better, now, errors)
         trying &= (np.abs(errors) > CLOSE_ENOUGH) & (better | (gains > 1))
-    motion.channels.update(lid_offsets.offsets(motion.unturned, list(amounts)))
+    motion.channels.update(lid_offsets.offsets(motion.turned.skeleton, list(amounts)))
 
 
 def _errors(motion: CharacterMotion, skeleton: PosedSkeleton, amounts: Floats) -> Floats:

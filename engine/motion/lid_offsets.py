@@ -11,7 +11,7 @@ from .. import geometry as geo
 from ..arrays import Floats, unit
 from .skeleton import Channels, PosedLid, PosedSkeleton, RigidMotion, at_rest, offset
 
-LID_CLOSED = np.radians(60)
+LID_CLOSED = np.radians(60)  # A typical lid turns this far from open to shut.
 LID_FOLLOW = (0.45, 0.7)  # How much of the eyes' pitch a lid follows: up, and down.
 WIDEST = 2.0  # A blink closes lids that the animator has opened to at most this many gaps.
 

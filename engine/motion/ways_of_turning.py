@@ -43,7 +43,7 @@ class TurnShape(NamedTuple):
     """What a way asks of N turns. Where several ways ask for the same thing, the largest wins."""
 
     arc: Floats | float = 0.0  # How far the path curves to the side, for the size of the turn.
-    closing: Floats | float = 0.0  # As `Jumps.closing`.
+    closing: Floats | float = 0.0  # The share of the turn that the target itself covers a second.
     anticipation: Floats | float = 0.0  # These two are on the scale of the settings of that name.
     overshoot: Floats | float = 0.0
 
@@ -95,7 +95,7 @@ class Natural(WayOfTurning):
 
     ARC, DIP = 0.5, 0.4  # The path curves to a random side by the first, and down by the second.
     OVERSHOOT = 0.3  # The most that an uncued turn has. Half of them have none.
-    FASTEST_CLOSING = 2.5  # Any more would be a jolt.
+    FASTEST_CLOSING = 2.5  # A larger `TurnShape.closing` would show as a jolt.
     LEVELLING = 0.6  # The share of a leaning trunk's tilt that the head takes out.
     UPRIGHT = (0.4, 0.7)  # Between these cosines of its lean, a trunk goes from lying to standing.
 

@@ -11,7 +11,7 @@ from visual_attention.engine.attention.simulation import AttentionSimulation
 from visual_attention.engine.body_motion import BodyMotion
 from visual_attention.engine.inputs import NOBODY, EngineInput, SceneFrames, frames_needed
 from visual_attention.engine.looks import Blink, Details, Look, Reason, Source, lay_over
-from visual_attention.engine.motion import eyes, head
+from visual_attention.engine.motion import eyes, head, ways_of_turning
 from visual_attention.engine.motion.goals import Goals
 from visual_attention.engine.motion.looks_per_frame import LookFrames
 from visual_attention.engine.overlays import kept_looks
@@ -132,6 +132,18 @@ def test_motion_puts_the_eyes_on_each_look_ahead_of_the_head():
     for each in found.looks[1:3]:
         assert eye_yaw[each.start + 6] == pytest.approx(YAWS[each.target])
         assert abs(head_yaw[each.start + 6] - YAWS[each.target]) > 0.1
+
+
+def test_a_new_way_of_turning_needs_only_its_class_and_its_place_in_the_list(monkeypatch):
+    class Snap(ways_of_turning.Natural):
+        def progress(self, done, elapsed, durations, sizes):
+            return np.ones_like(done)
+
+    _, usual, _ = played(inputs(), take.Notes())
+    monkeypatch.setattr(ways_of_turning, "WAYS", (Snap(),))
+    _, snapped, _ = played(inputs(), take.Notes())
+    assert np.abs(np.diff(usual)).max() < np.radians(15)
+    assert np.abs(np.diff(snapped)).max() > np.radians(40)
 
 
 @pytest.mark.parametrize("seed", range(8))
