@@ -7,9 +7,18 @@ import bpy
 from . import cli, operators, panels
 from .panels import viewport
 from .scene.live import handlers
-from .scene.properties import library_overrides, settings
+from .scene.properties import library_overrides, override_backup, settings
 
-_MODULES = (settings, library_overrides, handlers, operators, panels, viewport, cli)
+_MODULES = (
+    settings,
+    library_overrides,
+    handlers,
+    override_backup,
+    operators,
+    panels,
+    viewport,
+    cli,
+)
 _registered = []
 
 
