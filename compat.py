@@ -1,18 +1,25 @@
 """Where Blender versions differ: chiefly actions, which have had slots since 4.4."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import bpy
-from bpy.types import ID, Action, FCurve
+from bpy.types import ID, Action, ActionConstraint, AnimData, FCurve, Material, NlaStrip, Scene
+
+if TYPE_CHECKING:
+    from bpy.types import ActionSlot
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+
+Player = AnimData | NlaStrip | ActionConstraint  # Whatever plays an action.
+Slot: TypeAlias = "ActionSlot | None"
+Strip = Any  # A Sequencer strip. Its class and its properties have other names in each version.
 
 # The type stubs say that it returns nothing.
 register_classes_factory: Any = bpy.utils.register_classes_factory
 
 
-def uses_nodes(material: Any) -> bool:
+def uses_nodes(material: Material) -> bool:
     return bpy.app.version >= (5, 0) or material.use_nodes
 
 
@@ -24,9 +31,9 @@ def modifier_inputs(modifier: Any) -> list[Any]:
     return [getattr(getattr(properties.inputs, name, None), "value", None) for name in names]
 
 
-def stored_values(owner: Any, group: str) -> Any:
+def stored_values(owner: ID, group: str) -> Any:
     """What has been set in one of the add-on's groups of properties, as plain values."""
-    stored = owner.bl_system_properties_get() if bpy.app.version >= (5, 0) else owner
+    stored = owner.bl_system_properties_get() if bpy.app.version >= (5, 0) else owner  # pyright: ignore[reportAttributeAccessIssue]
     return plain_value(stored.get(group)) if stored is not None else None
 
 
@@ -37,12 +44,12 @@ def plain_value(value: Any) -> Any:
     return value.to_list() if hasattr(value, "to_list") else value
 
 
-def sequencer_strips(scene: Any) -> Any:
+def sequencer_strips(scene: Scene) -> Any:
     editor = scene.sequence_editor_create()
     return editor.strips if bpy.app.version >= (4, 4) else editor.sequences
 
 
-def strip_extent(strip: Any) -> tuple[int, int, float]:
+def strip_extent(strip: Strip) -> tuple[int, int, float]:
     """A sequencer strip's two ends, and the frame on which its sound would begin."""
     if hasattr(strip, "left_handle"):  # Renamed during Blender 5.
         return strip.left_handle, strip.right_handle, strip.content_start - strip.content_trim_start
@@ -50,7 +57,14 @@ def strip_extent(strip: Any) -> tuple[int, int, float]:
     return strip.frame_final_start, strip.frame_final_end, origin
 
 
-def all_sequencer_strips(scene: Any) -> Any:
+def set_strip_handles(strip: Strip, left: int, right: int) -> None:
+    if hasattr(strip, "left_handle"):
+        strip.left_handle, strip.right_handle = left, right
+    else:
+        strip.frame_final_start, strip.frame_final_end = left, right
+
+
+def all_sequencer_strips(scene: Scene) -> Any:
     """Those inside meta strips too."""
     editor = scene.sequence_editor
     if editor is None:
@@ -64,26 +78,25 @@ def output_video(image_settings: Any) -> None:
     image_settings.file_format = "FFMPEG"
 
 
-def slot_of(player: Any) -> Any:
-    """A player is whatever has an action: animation data, an NLA strip or a constraint."""
-    return player.action_slot if HAS_SLOTS else None
+def slot_of(player: Player | None) -> Slot:
+    return player.action_slot if HAS_SLOTS and player else None
 
 
-def slot_name(player: Any) -> str | None:
+def slot_name(player: Player) -> str | None:
     """Empty for no slot, and None before there were slots."""
     if not HAS_SLOTS:
         return None
     return player.action_slot.identifier if player.action_slot else ""
 
 
-def find_slot(action: Any, name: str | None) -> Any:
+def find_slot(action: Action, name: str | None) -> Slot:
     """An action from an older Blender, or whose slot has been renamed, gives its only one."""
     if not HAS_SLOTS or name == "":
         return None
     return action.slots.get(name or "") or (action.slots[0] if len(action.slots) == 1 else None)
 
 
-def add_slot(action: Any, owner: ID) -> Any:
+def add_slot(action: Action, owner: ID) -> Slot:
     """Make the action fit to animate `owner`."""
     if not HAS_SLOTS:
         action.id_root = owner.id_type
@@ -91,36 +104,37 @@ def add_slot(action: Any, owner: ID) -> Any:
     return action.slots.new(owner.id_type, owner.name)
 
 
-def keep_only(action: Any, slot: Any) -> None:
+def keep_only(action: Action, slot: Slot) -> None:
     for other in [each for each in action.slots if each != slot] if HAS_SLOTS else ():
         action.slots.remove(other)
 
 
-def play(player: Any, action: Action | None, slot: Any) -> None:
+def play(player: Player, action: Action | None, slot: Slot) -> None:
     player.action = action
     if HAS_SLOTS and action:
         player.action_slot = slot
 
 
-def curves(action: Any, slot: Any) -> list[FCurve]:
+def curves(action: Action | None, slot: Slot) -> list[FCurve]:
     if not action:
         return []
     if not HAS_SLOTS:
         return list(action.fcurves)
-    bags = (strip.channelbag(slot) for layer in action.layers for strip in layer.strips if slot)
+    keyed: Any = (strip for layer in action.layers for strip in layer.strips)
+    bags = (strip.channelbag(slot) for strip in keyed if slot)
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
-def curves_by_channel(action: Any, slot: Any) -> dict[tuple[str, int], FCurve]:
+def curves_by_channel(action: Action | None, slot: Slot) -> dict[tuple[str, int], FCurve]:
     return {(curve.data_path, curve.array_index): curve for curve in curves(action, slot)}
 
 
-def curve_list(action: Any, slot: Any) -> Any:
+def curve_list(action: Any, slot: Slot) -> Any:
     """The slot's collection of curves, for editing."""
     return _holder(action, slot).fcurves
 
 
-def add_curve(action: Action, slot: Any, path: str, index: int, group: str) -> FCurve:
+def add_curve(action: Action, slot: Slot, path: str, index: int, group: str) -> FCurve:
     holder = _holder(action, slot)
     curve = holder.fcurves.new(path, index=index)
     if group:
@@ -128,7 +142,7 @@ def add_curve(action: Action, slot: Any, path: str, index: int, group: str) -> F
     return curve
 
 
-def _holder(action: Any, slot: Any) -> Any:
+def _holder(action: Any, slot: Slot) -> Any:
     if not HAS_SLOTS:
         return action
     layer = action.layers[0] if action.layers else action.layers.new("Layer")
@@ -136,59 +150,61 @@ def _holder(action: Any, slot: Any) -> Any:
     return strip.channelbag(slot, ensure=True)
 
 
-def strips(owner: Any) -> Iterator[Any]:
-    """The NLA strips that are not muted, inside meta strips too."""
-    tracks = owner.animation_data.nla_tracks if owner.animation_data else ()
-    found = [strip for track in tracks if not track.mute for strip in track.strips]
+def animation_of(owner: ID | None) -> AnimData | None:
+    return getattr(owner, "animation_data", None)
+
+
+def strips(owner: ID, with_muted: bool = False) -> list[NlaStrip]:
+    """The NLA strips of the tracks that are not muted, inside meta strips too."""
+    tracks = animation.nla_tracks if (animation := animation_of(owner)) else ()
+    found = [
+        s for each in tracks if with_muted or each.is_solo or not each.mute for s in each.strips
+    ]
     for strip in found:
         found.extend(strip.strips)
-        yield strip
+    return found
 
 
-def players(owner: Any) -> list[Any]:
+def players(owner: ID) -> list[Any]:
     """The animation data and all its strips, muted or not."""
-    if not (animation := owner.animation_data):
-        return []
-    found = [strip for track in animation.nla_tracks for strip in track.strips]
-    for strip in found:
-        found.extend(strip.strips)
-    return [animation, *found]
+    return (
+        [animation, *strips(owner, with_muted=True)] if (animation := animation_of(owner)) else []
+    )
 
 
-def uses_nla(owner: Any) -> bool:
+def uses_nla(owner: ID) -> bool:
     """If not, Blender plays the active action in full, whatever its blending and influence."""
-    return bool(owner.animation_data and owner.animation_data.use_nla and any(strips(owner)))
+    return bool((animation := animation_of(owner)) and animation.use_nla and strips(owner))
 
 
-def drivers(owner: Any) -> Any:
-    return owner.animation_data.drivers if owner.animation_data else ()
+def drivers(owner: ID) -> Sequence[FCurve]:
+    return animation.drivers[:] if (animation := animation_of(owner)) else ()
 
 
-def find_driver(owner: Any, path: str) -> FCurve | None:
-    return owner.animation_data.drivers.find(path) if owner.animation_data else None
+def find_driver(owner: ID, path: str) -> FCurve | None:
+    return animation.drivers.find(path) if (animation := animation_of(owner)) else None
 
 
-def played_curves(owner: Any) -> Iterator[FCurve]:
+def played_curves(owner: ID) -> Iterator[FCurve]:
     """Every curve that can change `owner`: its drivers, its action's and its strips'."""
-    if animation := owner.animation_data:
+    if animation := animation_of(owner):
         yield from animation.drivers
         for player in (animation, *strips(owner)):
             yield from curves(player.action, slot_of(player))
 
 
-def is_shared(owner: Any) -> bool:
-    """Whether another object plays the same curves."""
-    mine = owner.animation_data
-    others = (obj.animation_data for obj in bpy.data.objects if obj != owner)
-    return any(
-        each and each.action == mine.action and slot_of(each) == slot_of(mine) for each in others
-    )
+def curves_behind_tweak(owner: ID) -> list[FCurve]:
+    """The curves of the active action that tweak mode has put aside."""
+    if not ((animation := animation_of(owner)) and animation.use_tweak_mode):
+        return []
+    action = animation.action_tweak_storage
+    return [c for slot in getattr(action, "slots", [None]) for c in curves(action, slot)]
 
 
-def tidy(owner: Any) -> None:
+def tidy(owner: ID) -> None:
     """Drop animation data that has nothing left in it."""
-    animation = owner.animation_data
-    if owner.override_library and owner.override_library.reference.animation_data:
+    animation = animation_of(owner)
+    if owner.override_library and animation_of(owner.override_library.reference):
         return  # The linked file's would come back on reopening.
     if animation and not (animation.action or animation.drivers or animation.nla_tracks):
         owner.animation_data_clear()

@@ -1,10 +1,9 @@
 # pyright: reportInvalidTypeForm=false
 """Keying when a character speaks, from sound."""
 
-from typing import Any
-
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.types import Event
 
 from .. import api
 from ..scene.read import speech
@@ -14,7 +13,7 @@ from .context.selection import Context
 
 
 class SpeechFromFile(Command):
-    """Key Speaking wherever a sound file is loud. This replaces its keys"""
+    """Key Speaking wherever a sound file is loud. Other frames keep their keys"""
 
     bl_idname = "attention.speech_from_file"
     bl_label = "From Sound File"
@@ -26,7 +25,7 @@ class SpeechFromFile(Command):
     filter_sound: BoolProperty(default=True, options=INTERNAL_OPTIONS)
     filter_folder: BoolProperty(default=True, options=INTERNAL_OPTIONS)
 
-    def invoke(self, context: Context, _event: Any) -> set[str]:
+    def invoke(self, context: Context, _event: Event) -> set[str]:
         self.start = context.scene.frame_start
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -38,7 +37,7 @@ class SpeechFromFile(Command):
 
 
 class SpeechFromStrip(Command):
-    """Key Speaking wherever this sound strip is loud. This replaces its keys"""
+    """Key Speaking wherever this sound strip is loud. Other frames keep their keys"""
 
     bl_idname = "attention.speech_from_strip"
     bl_label = "From Sound Strip"

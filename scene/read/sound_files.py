@@ -1,66 +1,127 @@
-"""Decoding a sound file."""
+"""Having Blender mix a sound file or a sound strip down to samples, in a temporary scene."""
 
+import time
 import wave
-from contextlib import suppress
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import bpy
 import numpy as np
-from numpy.typing import NDArray
+from bpy.types import Scene, Sound
 
 from ... import compat
+from ...engine.arrays import Floats
 from ...errors import AttentionError
 from .sampling import temp_scene
 
-_RATE = 16_000
+RATE = 48_000  # Samples a second. This is what the mixdown operator gives by default.
+_PATIENCE = 20.0  # Seconds to wait for a mixdown whose file has stopped growing.
 
 
-def decode(file: Path) -> tuple[NDArray, int]:
-    """Mono samples and their rate."""
-    with suppress(ModuleNotFoundError):
-        return _read(file, import_module("aud"))
-    # Debian's Blender 4 has audio but no `aud`. In Blender 5 a mixdown cannot be waited for.
-    if bpy.app.build_options.audaspace and bpy.app.version < (5, 0):  # pyright: ignore[reportAttributeAccessIssue]
-        return _mix_down(file)
-    raise AttentionError(
-        "This build of Blender has no audio. Use one that has, or key Speaking by hand."
-    )
-
-
-def _unreadable(file: Path) -> AttentionError:
-    return AttentionError(
-        f"'{file.name}' cannot be read as sound. Convert it to WAV, FLAC, Ogg or MP3."
-    )
-
-
-def _read(file: Path, aud: Any) -> tuple[NDArray, int]:
-    try:
-        sound = aud.Sound(str(file))
-        rate, channels = sound.specs
-        return sound.rechannel(1).data()[:, 0] / channels, round(rate)
-    except aud.error as error:
-        raise _unreadable(file) from error
-
-
-def _mix_down(file: Path) -> tuple[NDArray, int]:
+def mix_file(file: Path) -> Floats:
+    if not file.is_file():
+        raise AttentionError(f"There is no sound file at '{file}'. Choose one that exists.")
+    if not bpy.app.build_options.audaspace:  # pyright: ignore[reportAttributeAccessIssue]
+        raise AttentionError(
+            "This build of Blender has no audio. Use one that has, or key Speaking by hand."
+        )
     # A new strip may share a sound that the user's own strips play.
     theirs, scene = set(bpy.data.sounds), bpy.data.scenes.new(temp_scene.NAME)
     try:
-        strips = compat.sequencer_strips(scene)
-        left, right, _ = compat.strip_extent(strips.new_sound("Voice", str(file), 1, 1))
+        strip = compat.sequencer_strips(scene).new_sound("Voice", str(file), 1, 1)
+        left, right, _ = compat.strip_extent(strip)
         if right - left <= 1:
-            raise _unreadable(file)
-        scene.frame_end, scene.render.ffmpeg.audio_mixrate = right - 1, _RATE
-        context = bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])
-        with context, TemporaryDirectory() as folder:
-            path = str(Path(folder, "voice.wav"))
-            bpy.ops.sound.mixdown(filepath=path, container="WAV", codec="PCM", format="S16")
-            with wave.open(path) as mix:
-                samples = np.frombuffer(mix.readframes(mix.getnframes()), "<i2")
-                channels = samples.reshape(-1, mix.getnchannels())
-                return channels.mean(axis=1, dtype=np.float32) / 2**15, mix.getframerate()
+            raise AttentionError(
+                f"'{file.name}' cannot be read as sound. Convert it to WAV, FLAC, Ogg or MP3."
+            )
+        return _mix(scene, left, right)
     finally:
-        bpy.data.batch_remove([scene, *set(bpy.data.sounds) - theirs])
+        bpy.data.scenes.remove(scene)
+        bpy.data.batch_remove(list(set(bpy.data.sounds) - theirs))
+
+
+def mix_sound(sound: Sound) -> Floats:
+    path = Path(bpy.path.abspath(sound.filepath, library=sound.library))
+    if not sound.packed_file:
+        return mix_file(path)
+    with TemporaryDirectory() as folder:
+        unpacked = Path(folder, path.name or "sound")
+        unpacked.write_bytes(sound.packed_file.data)  # pyright: ignore[reportArgumentType]
+        return mix_file(unpacked)
+
+
+def mix_strip(edit: Scene, name: str, margin: int) -> tuple[Floats, int, tuple[int, int]]:
+    """Mix one strip alone, even if it is muted, with its handles `margin` frames further out.
+
+    Returns the samples, the frame on which they begin, and the ends of what really plays.
+    """
+    scene = edit.copy()
+    try:
+        _remove_objects(scene)
+        strips = compat.all_sequencer_strips(scene)
+        # Removing the other strips would delete their keys, which the copy shares with the user.
+        for other in (each for each in strips if each.name != name):
+            other.mute = True
+            if other.type == "SOUND":
+                other.sound = None  # Keys may switch its mute off again.
+        nested = [strips[name]]
+        nested[0].volume, nested[0].pan = 1, 0
+        while meta := nested[-1].parent_meta():
+            nested.append(meta)
+        channels = [e for holder in (scene.sequence_editor, *nested[1:]) for e in holder.channels]
+        for each in (*nested, *channels):
+            each.mute = False
+        lefts, rights, _ = zip(*map(compat.strip_extent, nested), strict=True)
+        left, right = max(0, *lefts), min(rights)  # Blender plays no sound before frame 0.
+        if right <= left:
+            return np.zeros(0), left, (left, right)
+        first, stop = max(left - margin, 0), right + margin
+        for each in nested:
+            compat.set_strip_handles(each, first, stop)
+        return _mix(scene, first, stop), first, (left, right)
+    finally:
+        bpy.data.scenes.remove(scene)
+
+
+def _remove_objects(scene: Scene) -> None:
+    """Speakers would be heard, and the mixdown would evaluate every object on every frame."""
+    if scene.rigidbody_world:  # Evaluating a copy of it would take the original's bodies.
+        with bpy.context.temp_override(scene=scene):
+            bpy.ops.rigidbody.world_remove()
+    scene.background_set = scene.camera = None
+    for child in list(scene.collection.children):
+        scene.collection.children.unlink(child)
+    for obj in list(scene.collection.objects):
+        scene.collection.objects.unlink(obj)
+
+
+def _mix(scene: Scene, left: int, right: int) -> Floats:
+    """Return mono samples of the frames from `left` to just before `right`."""
+    scene.frame_start, scene.frame_end, scene.use_preview_range = left, right - 1, False
+    scene.use_audio, scene.audio_volume, scene.render.use_lock_interface = True, 1, False
+    scene.render.frame_map_old = scene.render.frame_map_new = 100
+    scene.render.ffmpeg.audio_mixrate, scene.render.ffmpeg.audio_channels = RATE, "STEREO"
+    scene.render.ffmpeg.audio_volume = 1
+    context = bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0])
+    with context, TemporaryDirectory() as folder:
+        path = Path(folder, "voice.wav")
+        bpy.ops.sound.mixdown(filepath=str(path), container="WAV", codec="PCM", format="S16")
+        _wait_for(path)
+        with wave.open(str(path)) as mix:
+            samples = np.frombuffer(mix.readframes(mix.getnframes()), "<i2")
+            mono = samples.reshape(-1, mix.getnchannels()).mean(axis=1, dtype=np.float32) / 2**15
+    return mono[: round((right - left) * RATE * scene.render.fps_base / scene.render.fps)]
+
+
+def _wait_for(path: Path) -> None:
+    """Blender 5.2.0 mixes in the background. A WAV file gets its length when it is complete."""
+    size, grown = 0, time.monotonic()
+    while time.monotonic() < grown + _PATIENCE:
+        if path.exists():
+            if path.stat().st_size > size:
+                size, grown = path.stat().st_size, time.monotonic()
+            with path.open("rb") as file:
+                if int.from_bytes(file.read(8)[4:], "little") + 8 == size > 44:
+                    return
+        time.sleep(0.01)
+    raise AttentionError("Blender did not mix the sound. Let other renders finish, and try again.")

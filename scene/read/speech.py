@@ -2,22 +2,21 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
 
 import bpy
 import numpy as np
 from bpy.types import Scene
-from numpy.typing import NDArray
 
 from ... import compat
+from ...engine.arrays import Floats
 from ...errors import AttentionError
 from . import sound_files
 from .stress import stresses
 
 Span = tuple[float, float]
 
-_WINDOW = 0.02  # Seconds, as are the next two.
+_WINDOW = 0.02  # Seconds, as are the next three.
+_CONTEXT = 1.5  # Pauses and stresses at a strip's ends are judged with this much from beyond them.
 _LONGEST_PAUSE = 0.4  # A breath between words does not end a speaker's turn.
 _SHORTEST_SPEECH = 0.1  # Anything shorter is a click or a knock.
 _SILENCE = -65.0  # Decibels, as are the next two.
@@ -27,37 +26,40 @@ _LEAST_CONTRAST = 6.0
 
 @dataclass(frozen=True)
 class Speech:
-    spans: list[Span]
+    heard: list[Span]  # When the sound plays, whether anyone speaks or not.
+    spans: list[Span]  # When someone speaks.
     accents: list[tuple[float, float]]  # The frame and the strength of each.
 
     def moved(self, offset: float, scale: float = 1.0) -> "Speech":
-        spans = [(start * scale + offset, end * scale + offset) for start, end in self.spans]
-        return Speech(spans, [(at * scale + offset, strength) for at, strength in self.accents])
+        heard, spans = (
+            [(start * scale + offset, end * scale + offset) for start, end in each]
+            for each in (self.heard, self.spans)
+        )
+        return Speech(heard, spans, [(at * scale + offset, size) for at, size in self.accents])
 
     def within(self, left: float, right: float) -> "Speech":
-        cut = [(float(max(start, left)), float(min(end, right))) for start, end in self.spans]
-        spans = [(start, end) for start, end in cut if start < end]
-        return Speech(spans, [e for e in self.accents if any(a <= e[0] <= b for a, b in spans)])
+        heard, spans = (
+            [
+                (max(start, left), min(end, right))
+                for start, end in e
+                if start < right and end > left
+            ]
+            for e in (self.heard, self.spans)
+        )
+        accents = [each for each in self.accents if any(a <= each[0] <= b for a, b in spans)]
+        return Speech(heard, spans, accents)
 
 
 def file_speech(path: str | Path, fps: float) -> Speech:
-    """In frames from the sound's start."""
+    """Frames count from the sound's start."""
     file = Path(bpy.path.abspath(str(path)))
-    if not file.is_file():
-        raise AttentionError(f"There is no sound file at '{file}'. Choose one that exists.")
-    samples, rate = sound_files.decode(file)
-    levels, window = _loudness(samples, rate)
-    if not (levels > _SILENCE).any():
-        raise AttentionError(f"'{file.name}' is silent. Choose a recording of the voice.")
-    spans = [(start * window, end * window) for start, end in _loud_runs(levels)]
-    spans = [(start, end) for start, end in spans if end - start >= _SHORTEST_SPEECH]
-    if not spans:
+    samples = sound_files.mix_file(file)
+    if not (found := _speech(samples, _threshold(samples, file.name), fps)).spans:
         raise AttentionError(
             f"No sound in '{file.name}' is long enough to be speech. "
             "Choose a recording of the voice."
         )
-    accents = stresses(samples, rate, window).tolist()
-    return Speech(spans, accents).moved(0, fps).within(0, np.inf)
+    return found
 
 
 def sound_strips(scene: Scene) -> list[tuple[Scene, str]]:
@@ -81,9 +83,10 @@ def strip_speech(scene: Scene, strip_name: str, edit: Scene | None = None) -> Sp
             f"'{strip_name}'. Add one in the Video Sequencer, or choose a sound file."
         )
     edit, strip = holders[0], _sound_strips(holders[0])[strip_name]
-    left, right, origin = compat.strip_extent(strip)
-    origin += getattr(strip, "sound_offset", 0.0) * _fps(edit)
-    played = _sound_speech(strip.sound, _fps(edit)).moved(origin).within(left, right)
+    # The whole recording tells the voice from the room's noise. A trimmed part may have only one.
+    threshold = _threshold(sound_files.mix_sound(strip.sound), strip.sound.name)
+    samples, start, ends = sound_files.mix_strip(edit, strip_name, round(_CONTEXT * _fps(edit)))
+    played = _speech(samples, threshold, _fps(edit)).moved(start).within(*ends)
     if not played.spans:
         raise AttentionError(
             f"All the speech in strip '{strip_name}' is trimmed off. Drag its handles outward."
@@ -97,7 +100,7 @@ def strip_speech(scene: Scene, strip_name: str, edit: Scene | None = None) -> Sp
 
 
 def _in_frames_of(scene: Scene, edit: Scene, speech: Speech) -> Speech:
-    """Through the strips that show the scene. With none, the two run side by side."""
+    """Go through the strips that show the scene. With none, the two scenes run side by side."""
     shots = [
         s
         for s in compat.all_sequencer_strips(edit)
@@ -109,14 +112,18 @@ def _in_frames_of(scene: Scene, edit: Scene, speech: Speech) -> Speech:
         speech.within(left, right).moved(scene.frame_start - origin)
         for left, right, origin in map(compat.strip_extent, shots)
     ]
-    return Speech([e for p in parts for e in p.spans], [e for p in parts for e in p.accents])
+    return Speech(
+        [span for part in parts for span in part.heard],
+        [span for part in parts for span in part.spans],
+        [accent for part in parts for accent in part.accents],
+    )
 
 
 def _fps(scene: Scene) -> float:
     return scene.render.fps / scene.render.fps_base
 
 
-def _sound_strips(scene: Scene) -> dict[str, Any]:
+def _sound_strips(scene: Scene) -> dict[str, compat.Strip]:
     return {
         strip.name: strip
         for strip in compat.all_sequencer_strips(scene)
@@ -124,31 +131,30 @@ def _sound_strips(scene: Scene) -> dict[str, Any]:
     }
 
 
-def _sound_speech(sound: Any, fps: float) -> Speech:
-    path = Path(bpy.path.abspath(sound.filepath, library=sound.library))
-    if not sound.packed_file:
-        return file_speech(path, fps)
-    with TemporaryDirectory() as folder:
-        unpacked = Path(folder, path.name or "sound")
-        unpacked.write_bytes(sound.packed_file.data)
-        return file_speech(unpacked, fps)
-
-
-def _loudness(samples: NDArray, rate: int) -> tuple[NDArray, float]:
-    """The level of each window in decibels, and a window's exact length in seconds."""
-    size = round(rate * _WINDOW)
+def _levels(samples: Floats) -> Floats:
+    """The loudness of each window, in decibels."""
+    size = round(sound_files.RATE * _WINDOW)
     windows = samples[: len(samples) // size * size].reshape(-1, size)
-    return 10 * np.log10(np.nan_to_num(windows.var(axis=1)) + 1e-12), size / rate
+    return 10 * np.log10(windows.var(axis=1) + 1e-12)
 
 
-def _loud_runs(levels: NDArray) -> list[tuple[int, int]]:
-    """(first, past the last) windows that stand out from the room's noise, pauses bridged."""
+def _threshold(samples: Floats, name: str) -> float:
+    """The level above which a window stands out from the room's noise."""
+    levels = _levels(samples)
     # Digital silence is left out, or padding would make the room's noise seem loud.
-    audible = levels[levels > _SILENCE]
-    noise, voice = np.percentile(audible, 5), np.sort(audible)[-5:][0]
-    threshold = _SILENCE
-    if voice - noise > _LEAST_CONTRAST:
-        threshold = max(noise + 0.3 * (voice - noise), voice - _RANGE_OF_A_VOICE)
-    loud = np.flatnonzero(levels > threshold)
+    if not len(audible := levels[levels > _SILENCE]):
+        raise AttentionError(f"'{name}' is silent. Choose a recording of the voice.")
+    noise, voice = float(np.percentile(audible, 5)), np.sort(audible)[-5:][0]
+    if voice - noise <= _LEAST_CONTRAST:
+        return _SILENCE
+    return max(noise + 0.3 * (voice - noise), voice - _RANGE_OF_A_VOICE)
+
+
+def _speech(samples: Floats, threshold: float, fps: float) -> Speech:
+    loud = np.flatnonzero(_levels(samples) > threshold)
     runs = np.split(loud, np.flatnonzero(np.diff(loud) > _LONGEST_PAUSE / _WINDOW) + 1)
-    return [(int(run[0]), int(run[-1]) + 1) for run in runs]
+    spans = [(int(run[0]) * _WINDOW, int(run[-1] + 1) * _WINDOW) for run in runs if len(run)]
+    spans = [(start, end) for start, end in spans if end - start >= _SHORTEST_SPEECH]
+    accents = stresses(samples, sound_files.RATE, _WINDOW).tolist() if spans else []
+    whole = (0, len(samples) / sound_files.RATE)
+    return Speech([whole], spans, accents).within(*whole).moved(0, fps)

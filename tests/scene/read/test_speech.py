@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 
-from measure import own_curves, viewer
+from measure import key, over, own_curves, skeleton, viewer
 from visual_attention import api
 from visual_attention.errors import AttentionError
 from visual_attention.scene.read.speech import file_speech, sound_strips, strip_speech
@@ -152,6 +152,7 @@ def test_of_strips_with_one_name_the_chosen_scenes_is_used_and_else_the_characte
     add_strip(path, 31, bpy.data.scenes.new("Edit"))
     api.speech_from_sound(rig, strip="Line")
     assert spoken(rig) == pytest.approx([25, 49], abs=1)
+    api.set_speech(rig, [])
     bpy.ops.attention.speech_from_strip(strip="Line", strip_scene="Edit")
     assert spoken(rig) == pytest.approx([55, 79], abs=1)
     with pytest.raises(RuntimeError, match="no scene 'Cut'"):
@@ -173,3 +174,92 @@ def test_speech_in_an_edit_lands_on_the_frames_of_the_shot_that_play_over_it(tmp
     shot.frame_start = 600
     with pytest.raises(AttentionError, match="no speech while 'Edit' shows"):
         strip_spans(scene, "Line")
+
+
+def voice(rig):
+    return over(range(1, 161), lambda: (rig.attention.speaking, rig.attention.stress))
+
+
+@needs_audio
+@pytest.mark.parametrize("pushed_down", [False, True])
+def test_a_second_line_replaces_only_its_own_frames(tmp_path, pushed_down):
+    rig, path = skeleton(end=160), record(tmp_path, [(0.5, 1.5), (0.9, 1.1)], 0.3, seconds=2)
+    api.speech_from_sound(rig, path, start=1)
+    first, keys = voice(rig), spoken(rig)
+    assert first.any(axis=0).all()
+    if pushed_down:
+        rig.animation_data.nla_tracks.new().strips.new("Line", 12, rig.animation_data.action)
+        rig.animation_data.action = None
+    api.speech_from_sound(rig, path, start=101)
+    assert voice(rig) == pytest.approx(first + np.roll(first, 100, axis=0))
+    assert spoken(rig) == [*keys, *np.add(keys, 100)]
+    # Its silence counts too, and it cuts into a line without moving the rest of that.
+    api.speech_from_sound(rig, path, start=25)
+    expected = np.concatenate([first[:24], first[:76], first[:60]])
+    assert voice(rig) == pytest.approx(expected)
+
+
+@needs_audio
+def test_a_line_leaves_the_shape_of_keys_made_by_hand_around_it(tmp_path):
+    rig = skeleton(end=160)
+    key(rig.attention, "speaking", f1=0.0, f20=0.3, f140=1.0, f160=0.2)
+    before = voice(rig)
+    api.speech_from_sound(rig, record(tmp_path, [(0.5, 1.5)], seconds=2), start=51)
+    outside = np.r_[0:50, 98:160]
+    assert voice(rig)[outside] == pytest.approx(before[outside], abs=1e-5)
+
+
+@needs_audio
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_retimed_strip_is_read_at_its_speed(tmp_path):
+    strip = add_strip(record(tmp_path, [(1, 2), (3.5, 5)]), 100)
+    scene, area = bpy.context.scene, bpy.context.screen.areas[0]
+    scene.sequence_editor.active_strip, strip.select, area.type = strip, True, "SEQUENCE_EDITOR"
+    if bpy.app.version >= (5, 0):
+        bpy.context.workspace.sequencer_scene = scene
+    with bpy.context.temp_override(area=area):
+        bpy.ops.sequencer.retiming_segment_speed_set(speed=200)
+    assert strip_spans(scene, "Line") == frames((112, 124), (142, 160))
+    strip.frame_final_start = 148
+    assert strip_spans(scene, "Line") == frames((148, 160))
+
+
+@needs_audio
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_strip_is_read_with_its_sound_offset_and_through_a_trimmed_meta_strip(tmp_path):
+    scene = bpy.context.scene
+    strip = add_strip(record(tmp_path, [(1, 2), (3.5, 5)]), 100)
+    strip.sound_offset = 0.5
+    assert strip_spans(scene, "Line") == frames((136, 160), (196, 232))
+    strip.move_to_meta(meta := strips_of(scene).new_meta("Both", 3, 100))
+    meta.frame_final_end, meta.frame_final_start = 210, 150
+    meta.mute = True
+    assert strip_spans(scene, "Line") == frames((150, 160), (196, 210))
+
+
+@needs_audio
+@pytest.mark.filterwarnings("ignore::DeprecationWarning")
+def test_a_strip_that_is_trimmed_to_the_rooms_noise_has_no_speech(tmp_path):
+    add_strip(record(tmp_path, [(1, 2)], noise=0.02), 1).frame_final_start = 60
+    with pytest.raises(AttentionError, match="trimmed off"):
+        strip_spans(bpy.context.scene, "Line")
+
+
+@needs_audio
+def test_a_strip_is_heard_alone_and_its_scene_is_left_as_it_was(tmp_path):
+    scene, path = bpy.context.scene, record(tmp_path, [(1, 2)])
+    line, music = add_strip(path, 1), strips_of(scene).new_sound("Music", str(path), 2, 60)
+    key(music, "volume", f1=1.0, f50=0.5)
+    line.mute, line.volume, scene.use_audio = True, 0, False
+    bpy.ops.mesh.primitive_cube_add()
+    bpy.ops.rigidbody.object_add()
+    cube = bpy.context.object
+
+    def state():
+        fall = over(range(1, 9), lambda: cube.matrix_world.translation.z).tolist()
+        data = [len(each) for each in (bpy.data.scenes, bpy.data.sounds, bpy.data.actions)]
+        return fall, data, music.sound, music.volume, line.mute, line.volume, scene.frame_end
+
+    before = state()
+    assert strip_spans(scene, "Line") == frames((25, 49))
+    assert state() == before
