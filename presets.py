@@ -1,7 +1,6 @@
 """The built-in presets: how each differs from the settings' defaults, which are NATURAL."""
 
 from math import radians
-from typing import Any
 
 PRESETS: dict[str, dict[str, float]] = {
     "NATURAL": {},
@@ -96,10 +95,10 @@ PRESETS: dict[str, dict[str, float]] = {
     },
 }
 
-# What a preset sets: the character's mood, and not who it is or what the shot needs of it.
+# The settings that every preset sets. Bones, limits, seeds and switches are not among them.
 PRESET_SETTINGS = tuple(sorted({"size_weight", "color_weight"}.union(*PRESETS.values())))
 
-# CLASSIC is also another model. Other presets set these only to leave that model.
+# CLASSIC also turns these off. Other presets turn them back on only for a Classic character.
 CLASSIC_SWITCHES = (
     "use_occlusion",
     "use_textures",
@@ -118,6 +117,6 @@ CLASSIC_MODEL = dict.fromkeys(CLASSIC_SWITCHES, False) | {
 }
 
 
-def is_classic(stored: Any) -> bool:
+def is_classic(stored: object) -> bool:
     """Whether it runs the classic model, whatever its mood."""
     return not any(getattr(stored, name) for name in CLASSIC_SWITCHES)

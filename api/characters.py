@@ -22,7 +22,10 @@ from ..scene.rig.resolve import facing, resolve
 from . import checks
 from .checks import Armatures
 
+Values = dict[str, Any]  # By a setting's property name.
+
 SIGHT = 25.0  # Metres, for a character of the usual height.
+# Settings that `copy_settings` leaves alone.
 _PERSONAL = {
     "seed",
     "influence",
@@ -98,7 +101,8 @@ def configure(armature: Armatures, preset: str | None = None, **values: Any) -> 
     scheduler.changed(only_settings=True)
 
 
-def _with_preset(rig: Object, preset: str | None, values: dict[str, Any]) -> dict[str, Any]:
+def _with_preset(rig: Object, preset: str | None, values: Values) -> Values:
+    """The preset's settings, with `values` on top."""
     if preset is None:
         return values
     stored, declared = settings.character(rig), checks.declared(CharacterSettings)
@@ -110,13 +114,13 @@ def _with_preset(rig: Object, preset: str | None, values: dict[str, Any]) -> dic
     return checks.preset(preset) | model | values
 
 
-def _checked(preset: str | None, values: dict[str, Any]) -> dict[str, Any]:
+def _checked(preset: str | None, values: Values) -> Values:
     if preset is not None:
         checks.preset(preset)
     return checks.values(CharacterSettings, values)
 
 
-def _checked_mapping(rig: Object, meshes: Sequence[Object], values: dict[str, Any]) -> BoneMapping:
+def _checked_mapping(rig: Object, meshes: Sequence[Object], values: Values) -> BoneMapping:
     """What the rig's bones will be with these values. Raises if they do not fit it."""
     head = values.get("head_bone", "")
     if head and head not in rig.pose.bones:
@@ -132,7 +136,7 @@ def _checked_mapping(rig: Object, meshes: Sequence[Object], values: dict[str, An
     return mapping
 
 
-def _assign(rig: Object, values: dict[str, Any]) -> None:
+def _assign(rig: Object, values: Values) -> None:
     stored, values = settings.character(rig), dict(values)
     # First, because a new head brings its own neck and face.
     if (head := values.pop("head_bone", stored.head_bone)) != stored.head_bone:

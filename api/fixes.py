@@ -1,9 +1,9 @@
 """Repairs to a rig that stands in the way of a gaze: a shared face, or a linked one."""
 
-from typing import Any
+from typing import cast
 
 import bpy
-from bpy.types import Collection, Object, Scene, ViewLayer
+from bpy.types import ArmatureModifier, Collection, Mesh, Object, Scene, ViewLayer
 
 from ..errors import AttentionError
 from ..scene.live import scheduler
@@ -16,12 +16,12 @@ from .checks import Armatures
 def make_face_single_user(armatures: Armatures) -> None:
     """Give each its own copy of the meshes that blink or look by shape keys."""
     rigs = checks.characters(armatures)
-    bodies: Any = skin.bodies(bpy.data.objects)
+    bodies = skin.bodies(bpy.data.objects)
     for rig in rigs:
-        names = {row.key for row in settings.character(rig).shape_keys}
+        names = {each.key for each in settings.character(rig).shape_keys}
         for mesh in bodies.get(rig, ()):
-            data, keys = mesh.data, mesh.data.shape_keys
-            is_face = keys and not names.isdisjoint(keys.key_blocks.keys())
+            data = cast(Mesh, mesh.data)
+            is_face = (keys := data.shape_keys) and not names.isdisjoint(keys.key_blocks.keys())
             if is_face and data.users - data.use_fake_user > 1 and not mesh.library:
                 mesh.data = data.copy()
     scheduler.changed()
@@ -37,7 +37,9 @@ def make_override(linked: Object) -> Object | None:
         made = [obj]
     else:
         scene = checks.scene_of(obj)
-        layer: Any = bpy.context.view_layer if bpy.context.scene == scene else scene.view_layers[0]
+        layer = scene.view_layers[0]
+        if bpy.context.scene == scene:
+            layer = cast(ViewLayer, bpy.context.view_layer)
         before = set(scene.objects)
         _override(scene, layer, obj)
         layer.update()
@@ -55,14 +57,14 @@ def _override(scene: Scene, view_layer: ViewLayer, obj: Object) -> None:
     """Of the whole collection that the rig was linked with, so that its meshes follow it."""
     collections = scene.collection.children_recursive
     holders = (each for each in collections if each.library and obj in each.all_objects.values())
-    root: Any = _instanced(obj) or next(holders, None)
+    root = _instanced(obj) or next(holders, None)
     if root is None:
         _override_loose(obj, skin.bodies(scene.objects).get(obj, []))
         return
     made = root.override_hierarchy_create(
         scene,
         view_layer,
-        reference=obj if _instanced(obj) else None,
+        reference=obj if _instanced(obj) else None,  # pyright: ignore[reportArgumentType]
         do_fully_editable=True,
     )
     if made is None:
@@ -80,7 +82,7 @@ def _override(scene: Scene, view_layer: ViewLayer, obj: Object) -> None:
 
 def _override_loose(rig: Object, meshes: list[Object]) -> None:
     """Objects that were linked one by one have no hierarchy for Blender to follow."""
-    made: Any = {
+    made: dict[Object | None, Object] = {
         each: each.override_create(remap_local_usages=True)
         for each in (rig, *meshes)
         if each.library
@@ -91,5 +93,5 @@ def _override_loose(rig: Object, meshes: list[Object]) -> None:
         obj.parent = made.get(obj.parent, obj.parent)
         obj.matrix_parent_inverse = inverse
         for modifier in obj.modifiers:
-            if modifier.type == "ARMATURE":
+            if isinstance(modifier, ArmatureModifier):
                 modifier.object = made.get(modifier.object, modifier.object)

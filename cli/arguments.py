@@ -102,7 +102,7 @@ def _whole(low: int, high: int) -> Callable[[str], int]:
     return convert
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def _setting(text: str) -> tuple[str, object]:
     name, equals, value = text.partition("=")
     if not equals:
         raise ArgumentTypeError(f"'{text}' is not of the form NAME=VALUE")

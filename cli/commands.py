@@ -2,9 +2,9 @@
 
 import json
 from argparse import Namespace
-from typing import Any
 
 import bpy
+from bpy.types import SpaceView3D
 
 from .. import api
 from ..demos import catalogue, video
@@ -32,9 +32,8 @@ def demo(options: Namespace, console: Console) -> None:
 
 
 def _look_through_camera() -> None:
-    spaces: Any = (area.spaces.active for screen in bpy.data.screens for area in screen.areas)
-    for space in spaces:
-        if space and space.type == "VIEW_3D":
+    for space in (area.spaces.active for screen in bpy.data.screens for area in screen.areas):
+        if isinstance(space, SpaceView3D):
             space.region_3d.view_perspective = "CAMERA"
 
 
@@ -86,8 +85,8 @@ def looks(options: Namespace, console: Console) -> None:
     console.result(json.dumps(report, indent=2))
 
 
-def _described(look: api.Look) -> dict[str, Any]:
-    return vars(look) | {"target": look.target.name if look.target else None}
+def _described(look: api.Look) -> dict[str, str | int | None]:
+    return {**vars(look), "target": look.target.name if look.target else None}
 
 
 def _problems() -> list[str]:

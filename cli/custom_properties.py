@@ -4,24 +4,28 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import bpy
+from bpy.types import ID, Bone, Object, PoseBone, Scene
+
+from .. import compat
+
+Owner = ID | Bone | PoseBone
 
 
-def fit_for_gltf(objects: list[Any]) -> list[str]:
+def fit_for_gltf(scene: Scene, objects: list[Object]) -> list[str]:
     """Returns the names of those that became text."""
     # Animators' properties are on pose bones, and the exporter reads only bones.
     for bone in _pose_bones(objects):
         for name, value in _custom(bone):
-            bone.bone[name] = bone[name] if isinstance(bone[name], bpy.types.ID) else value
+            bone.bone[name] = bone[name] if isinstance(bone[name], ID) else value
     return [
         _make_text(owner, name, value)
-        for owner in (bpy.context.scene, *_owners(objects))
+        for owner in (scene, *_owners(objects))
         for name, value in _custom(owner)
         if not _is_json(value)
     ]
 
 
-def fit_for_fbx(objects: list[Any]) -> list[str]:
+def fit_for_fbx(objects: list[Object]) -> list[str]:
     """Returns the names of those that became text."""
     texts = []
     for owner in _owners(objects):
@@ -35,22 +39,22 @@ def fit_for_fbx(objects: list[Any]) -> list[str]:
     return texts
 
 
-def names_on(owners: Iterable[Any]) -> list[str]:
+def names_on(owners: Iterable[Owner]) -> list[str]:
     return [name for owner in owners for name, _ in _custom(owner)]
 
 
-def _pose_bones(objects: list[Any]) -> list[Any]:
+def _pose_bones(objects: list[Object]) -> list[PoseBone]:
     return [bone for obj in objects if obj.pose for bone in obj.pose.bones]
 
 
-def _owners(objects: list[Any]) -> list[Any]:
+def _owners(objects: list[Object]) -> list[Owner]:
     bones = _pose_bones(objects)
     materials = [slot.material for obj in objects for slot in obj.material_slots]
     found = (*objects, *(obj.data for obj in objects), *materials, *bones, *(b.bone for b in bones))
     return list(filter(None, dict.fromkeys(found)))
 
 
-def _custom(owner: Any) -> Iterator[tuple[str, Any]]:
+def _custom(owner: Owner) -> Iterator[tuple[str, Any]]:
     """As plain values. Before Blender 5, add-ons' settings are stored among them."""
     for name, value in list(owner.items()):
         known = owner.bl_rna.properties.get(name)
@@ -58,19 +62,19 @@ def _custom(owner: Any) -> Iterator[tuple[str, Any]]:
             yield name, json.loads(json.dumps(value, default=_plain))
 
 
-def _plain(value: Any) -> Any:
-    if isinstance(value, bpy.types.ID):
+def _plain(value: object) -> object:
+    if isinstance(value, ID):
         return value.name
     if isinstance(value, bytes):
         return value.decode(errors="replace")
-    return value.to_dict() if hasattr(value, "to_dict") else value.to_list()
+    return compat.plain_value(value)
 
 
-def _is_number(value: Any) -> bool:
+def _is_number(value: object) -> bool:
     return isinstance(value, int | float)
 
 
-def _is_json(value: Any) -> bool:
+def _is_json(value: object) -> bool:
     try:
         json.dumps(value, allow_nan=False)
     except ValueError:
@@ -78,11 +82,11 @@ def _is_json(value: Any) -> bool:
     return True
 
 
-def _make_text(owner: Any, name: str, value: Any) -> str:
+def _make_text(owner: Owner, name: str, value: object) -> str:
     _replace(owner, name, json.dumps(value))
     return name
 
 
-def _replace(owner: Any, name: str, value: Any) -> None:
+def _replace(owner: Owner, name: str, value: object) -> None:
     del owner[name]  # A property may refuse a value of another type.
     owner[name] = value

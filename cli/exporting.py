@@ -1,9 +1,11 @@
 """Exporting the open scene with all that glTF or FBX can hold. It changes the scene to do so."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import bpy
+from bpy.types import Image, Mesh, Object, Scene
 
 from ..scene.properties import settings
 from . import custom_properties, gltf_document, losses, meshes
@@ -33,17 +35,16 @@ _FBX_OPTIONS: dict[str, Any] = {
 _POINTS, _LINES, _TRIANGLES = {0}, {1, 2, 3}, 4  # The modes of a glTF primitive.
 
 
-def export(path: Path, original: Document) -> list[str]:
+def export(scene: Scene, path: Path, original: Document) -> list[str]:
     """`original` is the input, if that was glTF. Returns what the file does not hold."""
-    scene: Any = bpy.context.scene
     scene.name = path.stem  # Both exporters name the clip after the scene.
     if bpy.context.mode != "OBJECT":  # A mesh in Edit Mode ignores changes to its data.
         bpy.ops.object.mode_set(mode="OBJECT")
     objects = _with_instanced(scene.objects)
-    lost = losses.of_scene(objects, is_fbx=path.suffix == ".fbx")
+    lost = losses.of_scene(scene, objects, is_fbx=path.suffix == ".fbx")
     if path.suffix == ".fbx":
         return lost + _export_fbx(path, objects) + losses.of_gltf(original, None)
-    lost += _export_gltf(path, objects, original)
+    lost += _export_gltf(scene, path, objects, original)
     document = gltf_document.load(path)
     gltf_document.carry_over(original, document)
     gltf_document.drop_extras(document, {name for _, name, _ in settings.POINTERS})
@@ -51,7 +52,7 @@ def export(path: Path, original: Document) -> list[str]:
     return lost + losses.of_gltf(original, document)
 
 
-def _with_instanced(objects: Any) -> list[Any]:
+def _with_instanced(objects: Iterable[Object]) -> list[Object]:
     found = dict.fromkeys(objects)
     for obj in objects:
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
@@ -59,9 +60,9 @@ def _with_instanced(objects: Any) -> list[Any]:
     return list(found)
 
 
-def _export_gltf(path: Path, objects: list[Any], original: Document) -> list[str]:
+def _export_gltf(scene: Scene, path: Path, objects: list[Object], original: Document) -> list[str]:
     lost = losses.of_fitting(
-        meshes.apply_modifiers(objects), custom_properties.fit_for_gltf(objects)
+        meshes.apply_modifiers(objects), custom_properties.fit_for_gltf(scene, objects)
     )
     primitives = gltf_document.primitives(original)
     modes = {each.get("mode", _TRIANGLES) for each in primitives}
@@ -79,16 +80,16 @@ def _export_gltf(path: Path, objects: list[Any], original: Document) -> list[str
     return lost
 
 
-def _export_fbx(path: Path, objects: list[Any]) -> list[str]:
+def _export_fbx(path: Path, objects: list[Object]) -> list[str]:
     # The exporter applies the other meshes' modifiers itself.
-    keyed = [obj for obj in objects if obj.type == "MESH" and obj.data.shape_keys]
+    keyed = [obj for obj in objects if isinstance(obj.data, Mesh) and obj.data.shape_keys]
     lost = losses.of_fitting(meshes.apply_modifiers(keyed), custom_properties.fit_for_fbx(objects))
     _name_images_apart(losses.images(objects))
     bpy.ops.export_scene.fbx(filepath=str(path), **_FBX_OPTIONS)
     return lost
 
 
-def _name_images_apart(images: list[Any]) -> None:
+def _name_images_apart(images: list[Image]) -> None:
     """FBX tells embedded images apart by file name, and those from a .glb have none."""
     taken = set()
     for image in images:
@@ -103,6 +104,6 @@ def _name_images_apart(images: list[Any]) -> None:
         image.filepath_raw = f"//{name}"
 
 
-def _file_name(image: Any) -> str:
+def _file_name(image: Image) -> str:
     image.size[:]  # Reading it loads the image, and only then is its format known.
     return f"{bpy.path.clean_name(image.name)}.{image.file_format.lower()}"

@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import bpy
@@ -27,7 +26,7 @@ def check_input(path: Path) -> None:
 
 
 def check_output(path: Path) -> None:
-    """Asked before a bake, which may take long."""
+    """Call this before baking, which may take long."""
     _format(path)
     folder = next(each for each in path.resolve().parents if each.exists())
     if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
@@ -35,10 +34,10 @@ def check_output(path: Path) -> None:
 
 
 def check_spared(path: Path, source: Source) -> None:
+    """Raise if writing `path` would replace a file that the input needs."""
     places = [path]
     if _format(path) == ".blend" and path.exists():  # Blender renames the old file to a backup.
-        preferences: Any = bpy.context.preferences
-        backups = range(1, preferences.filepaths.save_version + 1)
+        backups = range(1, bpy.context.preferences.filepaths.save_version + 1)  # pyright: ignore[reportAttributeAccessIssue]
         places += [Path(f"{path.resolve()}{number}") for number in backups]
     for place in places:
         if source.needs(place) or (place != path and source.is_at(place)):
@@ -87,7 +86,7 @@ def write(path: Path, source: Source | None = None) -> list[str]:
             return []
         with _draft_folder(target.parent) as folder:
             draft = (folder / target.name).with_suffix(_format(path))
-            lost = exporting.export(draft, source.gltf)
+            lost = exporting.export(open_scene(), draft, source.gltf)
             warnings = [f"'{path}' leaves out {each}." for each in lost]
             # A .gltf comes with other files, and must not appear before them.
             if draft.suffix == ".gltf":
@@ -107,7 +106,7 @@ def _draft_folder(parent: Path) -> Iterator[Path]:
 
 
 def _place_side_files(draft: Path, home: Path, source: Source) -> list[str]:
-    """One whose place the input needs is named after its contents, which no other file is."""
+    """Move the buffers and images. One that would replace a file of the input gets a new name."""
     document, warnings = gltf_document.load(draft), []
     for entry, name in gltf_document.side_files(document):
         file, place = draft.parent / name, home / name

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-Document = dict[str, Any]
+Document = Item = dict[str, Any]  # JSON: the whole, and a node, a mesh or the like in it.
 
 _MAGIC = b"glTF"
 _HEADER = struct.Struct("<4sIII4s")  # Magic, version, file's length, chunk's length, chunk's kind.
@@ -38,14 +38,14 @@ def _json_end(glb: bytes) -> int:
     return _HEADER.size + _HEADER.unpack_from(glb)[3]
 
 
-def side_files(document: Document) -> Iterator[tuple[dict[str, Any], Path]]:
+def side_files(document: Document) -> Iterator[tuple[Item, Path]]:
     """Each buffer and image that is a file of its own, with its path from the document's folder."""
     for entry in (*document.get("buffers", ()), *document.get("images", ())):
         if not entry.get("uri", "data:").startswith("data:"):
             yield entry, Path(unquote(entry["uri"].replace("\\", "/")))
 
 
-def primitives(document: Document) -> list[dict[str, Any]]:
+def primitives(document: Document) -> list[Item]:
     return [each for mesh in document.get("meshes", ()) for each in mesh["primitives"]]
 
 
@@ -75,7 +75,7 @@ def carry_over(old: Document, new: Document) -> None:
         after[before["type"]] = before[before["type"]]
 
 
-def _namesakes(old: Document, new: Document, kind: str) -> list[tuple[Any, Any]]:
+def _namesakes(old: Document, new: Document, kind: str) -> list[tuple[Item, Item]]:
     """Items of one kind that are the same in both: the only ones, or the only ones of a name."""
     before, after = old.get(kind, []), new.get(kind, [])
     if len(before) == len(after) == 1:

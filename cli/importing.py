@@ -1,10 +1,10 @@
 """Importing glTF and FBX into the open scene, and mending what the importers change."""
 
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 import bpy
-from bpy.types import Scene
+from bpy.types import Armature, Scene
 
 from .. import compat
 from . import gltf_document
@@ -26,9 +26,8 @@ def import_gltf(scene: Scene, path: Path, fps: int) -> None:
     _fit_range(scene)
 
 
-def _free_sliding_bones(scene: Any) -> None:
+def _free_sliding_bones(scene: Scene) -> None:
     """The FBX importer connects bones that lie in a row, and a connected bone cannot slide."""
-    layer: Any = bpy.context.view_layer
     for rig in [obj for obj in scene.objects if obj.pose]:
         reach = {bone.path_from_id("location"): bone.location.length for bone in rig.pose.bones}
         for curve in compat.played_curves(rig):
@@ -42,14 +41,14 @@ def _free_sliding_bones(scene: Any) -> None:
             and reach[bone.path_from_id("location")] > _ROUNDING * bone.parent.length
         ]
         if sliding:
-            layer.objects.active = rig
+            scene.view_layers[0].objects.active = rig
             bpy.ops.object.mode_set(mode="EDIT")
             for name in sliding:
-                rig.data.edit_bones[name].use_connect = False
+                cast(Armature, rig.data).edit_bones[name].use_connect = False
             bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _rejoin_skins(scene: Any, document: gltf_document.Document) -> None:
+def _rejoin_skins(scene: Scene, document: gltf_document.Document) -> None:
     """Where a skin's shape keys move, the importer gives its name and extras to an empty."""
     names = {node.get("name") for node in document.get("nodes", ())}
     for node in [each for each in document.get("nodes", ()) if {"skin", "mesh"} <= each.keys()]:
@@ -59,7 +58,7 @@ def _rejoin_skins(scene: Any, document: gltf_document.Document) -> None:
         mesh_name = mesh.get("name") or f"Mesh_{node['mesh']}"
         skins = [obj for obj in scene.objects if obj.type == "MESH" and obj.data.name == mesh_name]
         if len(skins) == 1 and skins[0].name not in names:
-            for name, value in empty.items():
+            for name, value in empty.items():  # pyright: ignore[reportGeneralTypeIssues]
                 skins[0][name] = value
             bpy.data.objects.remove(empty)
             skins[0].name = node["name"]

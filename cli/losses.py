@@ -2,13 +2,29 @@
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
 import bpy
+from bpy.types import (
+    ID,
+    Armature,
+    Bone,
+    Camera,
+    Depsgraph,
+    Image,
+    Material,
+    Mesh,
+    Node,
+    NodeTree,
+    Object,
+    Scene,
+    ShaderNodeTexImage,
+)
 
 from .. import compat
 from . import custom_properties
 from .gltf_document import Document
+
+_Lost = dict[str, Iterable[ID | Bone | None]]  # By the phrase for a kind of loss, what suffers it.
 
 _MOST_NAMES = 3
 _UNHELD_OBJECTS = {"CURVES", "GPENCIL", "GREASEPENCIL", "POINTCLOUD", "SPEAKER", "VOLUME"}
@@ -22,11 +38,13 @@ _CONVERTED |= {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "EXT_tex
 _HELD_BY_FBX = {"KHR_lights_punctual", "KHR_animation_pointer"}
 
 
-def of_clips(scene: Any, output: Path) -> list[str]:
-    """Asked before the bake, which adds actions. Unlike the others, it gives whole warnings."""
+def of_clips(scene: Scene, output: Path) -> list[str]:
+    """Call this before the bake adds actions. It returns whole warnings, not phrases."""
     objects = list(scene.objects)
     owners = [*objects, *bpy.data.shape_keys, *animated_settings(objects)]
-    players = [each for owner in owners for each in (owner.animation_data, *compat.strips(owner))]
+    players = [
+        each for owner in owners for each in (compat.animation_of(owner), *compat.strips(owner))
+    ]
     played = {player.action for player in players if player}
     # An opened .blend is still there with all its actions; an imported file may be overwritten.
     if bpy.data.filepath or output.suffix.lower() == ".blend" or played >= set(bpy.data.actions):
@@ -34,11 +52,11 @@ def of_clips(scene: Any, output: Path) -> list[str]:
     return [f"'{output}' gets only the first of the input's clips."]
 
 
-def of_scene(objects: list[Any], is_fbx: bool) -> list[str]:
-    meshes = [obj for obj in objects if obj.type == "MESH"]
-    graph: Any = bpy.context.evaluated_depsgraph_get()
+def of_scene(scene: Scene, objects: list[Object], is_fbx: bool) -> list[str]:
+    meshes = {obj: obj.data for obj in objects if isinstance(obj.data, Mesh)}
+    graph = bpy.context.evaluated_depsgraph_get()
     moving = _SIMULATIONS | _DEFORMERS | _CACHES
-    found: dict[str, Iterable[Any]] = {
+    found: _Lost = {
         "hair curves, drawings, point clouds, speakers and volumes": (
             obj for obj in objects if obj.type in _UNHELD_OBJECTS
         ),
@@ -53,11 +71,13 @@ def of_scene(objects: list[Any], is_fbx: bool) -> list[str]:
         "the bending of bendy bones": (
             bone
             for obj in objects
-            for bone in (obj.data.bones if obj.type == "ARMATURE" else ())
+            for bone in (obj.data.bones if isinstance(obj.data, Armature) else ())
             if bone.use_deform and bone.bbone_segments > 1
         ),
         "the animation of absolute shape keys": (
-            obj for obj in meshes if obj.data.shape_keys and not obj.data.shape_keys.use_relative
+            obj
+            for obj, mesh in meshes.items()
+            if mesh.shape_keys and not mesh.shape_keys.use_relative
         ),
         "the animation of visibility and of custom properties": (
             obj
@@ -73,13 +93,13 @@ def of_scene(objects: list[Any], is_fbx: bool) -> list[str]:
         ),
         "images whose files are missing": filter(is_missing, images(objects)),
     }
-    found |= _unheld_by_fbx(objects) if is_fbx else _unheld_by_gltf(objects)
+    found |= _unheld_by_fbx(graph, objects) if is_fbx else _unheld_by_gltf(objects)
     lost = _phrases({what: [each.name for each in things] for what, things in found.items()})
-    on_scene = custom_properties.names_on([bpy.context.scene] * is_fbx)
+    on_scene = custom_properties.names_on([scene] if is_fbx else [])
     return lost + _phrases({"the scene's own custom properties": on_scene})
 
 
-def _unheld_by_gltf(objects: list[Any]) -> dict[str, Iterable[Any]]:
+def _unheld_by_gltf(objects: list[Object]) -> _Lost:
     kinds = {("LIGHT", "AREA"), ("CAMERA", "PANO")}
     return {
         "area lights and panoramic cameras": (
@@ -88,28 +108,23 @@ def _unheld_by_gltf(objects: list[Any]) -> dict[str, Iterable[Any]]:
     }
 
 
-def _unheld_by_fbx(objects: list[Any]) -> dict[str, Iterable[Any]]:
+def _unheld_by_fbx(graph: Depsgraph, objects: list[Object]) -> _Lost:
     settings = animated_settings(objects)
-    context: Any = bpy.context
-    context.view_layer.update()
-    layer, own = set(context.view_layer.objects), set(context.scene.objects)
+    layer, own = set(graph.view_layer.objects), set(graph.scene.objects)
     return {
         "objects in excluded collections": own - layer,
         "rigs inside collection instances": (obj for obj in objects if obj.pose and obj not in own),
         "the animation of materials and lights": (
-            each for each in settings if not isinstance(each, bpy.types.Camera)
+            each for each in settings if not isinstance(each, Camera)
         ),
         "images that reach their shader through other nodes": (
-            node.image
-            for material in _materials(objects)
-            for node in _nodes(material.node_tree)
-            if node.type == "TEX_IMAGE" and node.image and _is_indirect(node)
+            node.image for node in _image_nodes(objects) if _is_indirect(node)
         ),
     }
 
 
-def _is_indirect(image_node: Any) -> bool:
-    readers = {link.to_node.type for socket in image_node.outputs for link in socket.links}
+def _is_indirect(image_node: Node) -> bool:
+    readers = {link.to_node.type for socket in image_node.outputs for link in socket.links or ()}
     return bool(readers) and not readers & {"BSDF_PRINCIPLED", "NORMAL_MAP"}
 
 
@@ -147,29 +162,33 @@ def _phrases(found: dict[str, list[str]]) -> list[str]:
     return phrases
 
 
-def animated_settings(objects: list[Any]) -> list[Any]:
+def animated_settings(objects: list[Object]) -> list[ID]:
     """The cameras, lights, materials and node trees that have animation of their own."""
     owners = [obj.data for obj in objects if obj.type in {"CAMERA", "LIGHT"}] + _materials(objects)
     owners += [getattr(each, "node_tree", None) for each in owners]
     return [each for each in owners if each and any(compat.played_curves(each))]
 
 
-def images(objects: list[Any]) -> list[Any]:
+def images(objects: list[Object]) -> list[Image]:
+    return list(dict.fromkeys(node.image for node in _image_nodes(objects) if node.image))
+
+
+def _image_nodes(objects: list[Object]) -> list[ShaderNodeTexImage]:
     nodes = (node for material in _materials(objects) for node in _nodes(material.node_tree))
-    return list(dict.fromkeys(n.image for n in nodes if n.type == "TEX_IMAGE" and n.image))
+    return [node for node in nodes if isinstance(node, ShaderNodeTexImage) and node.image]
 
 
-def is_missing(image: Any) -> bool:
+def is_missing(image: Image) -> bool:
     file = Path(bpy.path.abspath(image.filepath, library=image.library))
     return image.source == "FILE" and not (image.packed_file or file.is_file())
 
 
-def _materials(objects: list[Any]) -> list[Any]:
+def _materials(objects: list[Object]) -> list[Material]:
     slots = (slot for obj in objects for slot in obj.material_slots)
     return list(dict.fromkeys(slot.material for slot in slots if slot.material))
 
 
-def _nodes(tree: Any) -> Iterator[Any]:
+def _nodes(tree: NodeTree | None) -> Iterator[Node]:
     for node in tree.nodes if tree else ():
         yield node
         yield from _nodes(getattr(node, "node_tree", None))

@@ -3,14 +3,17 @@
 from argparse import Namespace
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, TypeVar
 
-from bpy.types import Object, Scene
+from bpy.types import ID, Object, Scene
 
 from .. import api
+from ..scene.properties.settings import character
 from ..scene.read.sight.surfaces import HAVE_FACES
 from ..scene.rig.attachments import attachments
 from . import files
+
+_Named = TypeVar("_Named", bound=ID)
 
 
 def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
@@ -33,8 +36,8 @@ def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     else:
         rigs, warnings = _add_where_possible(armatures, values)
     api.add_characters(rigs, **values)
-    # A narrower range is a part of the saved take, but a loop must close over the range.
-    if (options.start, options.end) != (None, None) and any(map(_loops, rigs)):
+    # Narrowing the range keeps the saved take, but a loop has to close within the new range.
+    if (options.start, options.end) != (None, None) and any(character(e).loop for e in rigs):
         api.fit_take(scene)
 
     if options.perceivable:
@@ -43,10 +46,6 @@ def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     elif not existing and not api.perceivables_in(scene):
         api.add_perceivable(rigs if rigs[1:] else [], list(filter(_is_prop, scene.objects)))
     return rigs, warnings
-
-
-def _loops(rig: Any) -> bool:
-    return rig.attention.loop
 
 
 def _set_range(scene: Scene, start: int | None, end: int | None) -> None:
@@ -78,7 +77,7 @@ def _add_where_possible(
     return rigs, refusals
 
 
-def _named(patterns: Sequence[str], things: Sequence[Any], kind: str) -> list[Any]:
+def _named(patterns: Sequence[str], things: Sequence[_Named], kind: str) -> list[_Named]:
     found = []
     for pattern in patterns:
         # An exact name comes first, since names may hold brackets and stars themselves.

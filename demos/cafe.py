@@ -1,7 +1,6 @@
 """A waiter drops a tray, heads turn in a wave, and a guest reaches for a cup."""
 
 from math import atan2
-from typing import Any
 
 import bpy
 from bpy.types import Object, Scene
@@ -12,7 +11,7 @@ from .mannequin import add_mannequin
 from .materials import plain
 from .modelling import Sculpture, column
 from .motion import idle, key_turn, walk
-from .props import SHIRTS, TABLE_HEIGHT, add_box, add_camera, add_table, frame_at, key_path
+from .props import SHIRTS, TABLE_HEIGHT, add_box, add_camera, add_table, frame_at, key_path, put
 
 # Places on the floor. The first two are near enough to hear the tray, and the rest see them look.
 _GUESTS = ((-0.9, 1.0), (-0.3, 1.9), (0.5, 2.7), (1.2, 2.2), (2.1, 3.0), (2.7, 2.1), (1.6, 0.2))
@@ -86,8 +85,7 @@ def _take_cup(scene: Scene, guest: Object) -> Object:
     mug = Sculpture()
     rings = [(0, 0, z * _CUP_HEIGHT, radius, radius) for z, radius in ((0.5, 0.045), (-0.5, 0.035))]
     mug.add(column(rings, 16), plain("Cup", (0.85, 0.05, 0.1), 0.3))
-    cup: Any = mug.to_object("Cup")
-    scene.collection.objects.link(cup)
+    cup = put(scene, mug.to_object("Cup"))
     key_path(cup, _GRASP, _PUT, palm)
     x, y, z = palm(_GRASP)
     top = add_table(scene, x + 0.05, y - 0.1, 0.45, 0.45)

@@ -5,7 +5,7 @@ from bpy.types import Scene
 from .. import api
 from .materials import plain
 from .modelling import Sculpture, column
-from .props import TABLE_HEIGHT, add_camera, add_circle_of_people, add_table, frame_at
+from .props import TABLE_HEIGHT, add_camera, add_circle_of_people, add_table, frame_at, put
 
 # In seconds.
 _TURNS = {"Ada": ((0.5, 6), (19, 23.5)), "Ben": ((6.5, 12),), "Cleo": ((12.5, 18.5),)}
@@ -19,9 +19,7 @@ def conversation(scene: Scene) -> None:
     pot.add(
         column([(0, 0, z, r, r) for z, r in _PROFILE], 20), plain("Vase", (0.03, 0.1, 0.5), 0.2)
     )
-    vase = pot.to_object("Vase")
-    vase.location = (0, -0.35, TABLE_HEIGHT)
-    scene.collection.objects.link(vase)
+    vase = put(scene, pot.to_object("Vase"), (0, -0.35, TABLE_HEIGHT))
     add_camera(scene, (0, -3.4, 1.65), (0, 0.4, 1.35), 48)
     for seed, (person, turns) in enumerate(zip(people, _TURNS.values(), strict=True), 1):
         api.add_character(person, preset="NATURAL", seed=seed)

@@ -12,7 +12,7 @@ _SHADE, _LIT = 0.3, 1.15  # Of a surface's own color.
 
 
 def apply(scene: Scene) -> None:
-    """Each surface glows by how it faces the light. No ray goes further, so none is by chance."""
+    """Each surface emits by how it faces the light. No ray bounces, so there is no noise."""
     slots = (slot for obj in scene.objects for slot in obj.material_slots)
     for material in {slot.material for slot in slots if slot.material}:
         _shade_by_facing(material)

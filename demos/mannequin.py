@@ -40,7 +40,7 @@ def add_mannequin(
 ) -> Object:
     """Add an armature with its skinned mesh as a child, and return the armature.
 
-    `turn` is in radians about Z, and `colour` is the shirt's, in linear RGB. With `like`, the new
+    `turn` is in radians about Z, and `color` is the shirt's, in linear RGB. With `like`, the new
     mannequin shares that one's armature data and mesh.
     """
     if like:

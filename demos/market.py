@@ -11,7 +11,7 @@ from .mannequin import add_mannequin
 from .materials import Triple, color_from, plain
 from .modelling import Sculpture, ellipsoid
 from .motion import travel, walk
-from .props import WOOD, add_box, add_camera
+from .props import WOOD, add_box, add_camera, put
 
 _CORNER = ((0, -13), (0, -17), (4, -17))
 _CAMERA_LEAD = 7.0
@@ -72,9 +72,7 @@ def _add_stall(
         for across, along in np.ndindex(7 - layer, 3 - layer):
             x, y = 0.16 * (across + layer / 2 - 3), 0.16 * (along + layer / 2 - 1.5)
             heap.add(ellipsoid((x, y, 0.11 * layer), (0.08,) * 3, sides=10), peel)
-    fruit = heap.to_object(f"{name} Fruit")
-    fruit.location.z = 0.53
-    scene.collection.objects.link(fruit)
+    fruit = put(scene, heap.to_object(f"{name} Fruit"), (0, 0, 0.53))
     for part in (banner, awning, fruit, *posts):
         part.parent = stall
     return banner, fruit

@@ -39,7 +39,7 @@ def new_scene(name: str, seconds: float) -> Scene:
     sun = bpy.data.objects.new("Sun", bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy, sun.data.color = 2.2, (1.0, 0.92, 0.8)  # pyright: ignore[reportAttributeAccessIssue]
     sun.rotation_euler = (0.85, 0.0, 0.5)
-    _place(scene, sun, (0, 0, 12))
+    put(scene, sun, (0, 0, 12))
     add_box(scene, "Floor", (0, 0, -0.05), (200, 200, 0.1), plain("Floor", (0.4, 0.39, 0.37), 1.0))
     return scene
 
@@ -47,7 +47,7 @@ def new_scene(name: str, seconds: float) -> Scene:
 def add_camera(scene: Scene, location: Triple, subject: Triple, lens: float) -> Object:
     data = bpy.data.cameras.new("Camera")
     data.lens = lens
-    camera = scene.camera = _place(scene, bpy.data.objects.new("Camera", data), location)
+    camera = scene.camera = put(scene, bpy.data.objects.new("Camera", data), location)
     camera.rotation_euler = (Vector(subject) - camera.location).to_track_quat("-Z", "Y").to_euler()
     return camera
 
@@ -69,7 +69,7 @@ def add_circle_of_people(
 def add_ball(scene: Scene, name: str, centre: Triple, radius: float, color: Triple) -> Object:
     ball = Sculpture()
     ball.add(ellipsoid((0, 0, 0), (radius,) * 3, 0, range(0, 181, 15), 24), plain(name, color, 0.4))
-    return _place(scene, ball.to_object(name), centre)
+    return put(scene, ball.to_object(name), centre)
 
 
 def add_box(scene: Scene, name: str, centre: Triple, size: Triple, material: Material) -> Object:
@@ -79,7 +79,7 @@ def add_box(scene: Scene, name: str, centre: Triple, size: Triple, material: Mat
     mesh.shade_flat()
     mesh.uv_layers.new()
     mesh.materials.append(material)
-    return _place(scene, bpy.data.objects.new(name, mesh), centre)
+    return put(scene, bpy.data.objects.new(name, mesh), centre)
 
 
 def add_table(scene: Scene, x: float, y: float, width: float, depth: float) -> Object:
@@ -125,7 +125,7 @@ def _fall_time(height: float) -> float:
     return (2 * height / 9.81) ** 0.5
 
 
-def _place(scene: Scene, obj: Object, location: Triple) -> Object:
+def put(scene: Scene, obj: Object, location: Triple = (0, 0, 0)) -> Object:
     obj.location = location
     scene.collection.objects.link(obj)
     return obj

@@ -10,7 +10,7 @@ from mathutils import Vector
 from .. import api
 from .mannequin import add_mannequin
 from .materials import plain
-from .motion import idle
+from .motion import idle, key_turn
 from .props import FPS, add_ball, add_box, add_camera, frame_at, key_path
 
 _ROWS, _SEATS = 6, 25
@@ -68,11 +68,8 @@ def _add_rally(scene: Scene, players: list[Object], chance: Random) -> Object:
         player, frame = players[stroke % 2], frame_at(stroke * _STROKE)
         player.location.y = hit.y + 0.8 * (-1) ** stroke
         player.keyframe_insert("location", frame=frame)
-        arm = player.pose.bones["upper_arm.R"]
-        arm.rotation_mode = "XYZ"
         for delay, swing in ((-8, 0.7), (0, -0.5), (6, -1.5), (24, -0.3)):
-            arm.rotation_euler = (swing, 0.0, -0.9 if delay < 24 else -0.2)
-            arm.keyframe_insert("rotation_euler", frame=frame + delay)
+            key_turn(player, "upper_arm.R", frame + delay, swing, lean=-0.9 if delay < 24 else -0.2)
 
     def place(time: float) -> Vector:
         stroke, share = divmod(time / _STROKE, 1)

@@ -17,7 +17,7 @@ _RENDERING = 0.95  # Its share of the time. The rest is encoding.
 
 
 def render_in_steps(scene: Scene, path: Path) -> Iterator[float]:
-    """Save an MP4, yielding the progress. The scene's materials and render settings are spent."""
+    """Save an MP4, yielding the progress. It changes the scene's materials and render settings."""
     draft_shading.apply(scene)
     set_up_cycles(scene)
     frames = range(scene.frame_start, scene.frame_end + 1)

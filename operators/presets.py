@@ -2,7 +2,6 @@
 """The built-in presets, and the user's own in Blender's preset folder."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bl_operators.presets import AddPresetBase
@@ -106,10 +105,10 @@ class SavePreset(AddPresetBase, Command):  # pyright: ignore[reportIncompatibleV
     preset_menu = MENU
     preset_subdir = FOLDER
 
-    def execute(self, context: Context) -> Any:
+    def execute(self, context: Context) -> set[str]:
         rig = selection.character(context)
         names = [*PRESET_SETTINGS, *(CLASSIC_MODEL if is_classic(settings.character(rig)) else ())]
         # Whole paths, because `preset_defines` fails in a Blender 4 that is built with Python 3.13.
         self.preset_values = [f"bpy.context.object.attention.{name}" for name in names]
         with context.temp_override(object=rig):
-            return AddPresetBase.execute(self, context)
+            return AddPresetBase.execute(self, context)  # pyright: ignore[reportReturnType]

@@ -1,10 +1,12 @@
 """The scene's sounds: those in its list, and the strips of its Speaker objects."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import cast
+
+from bpy.types import Object, Speaker
 
 from ... import compat
-from ...engine.inputs import NOTHING, Sound
+from ...engine.inputs import NOTHING, Point, Sound
 from ...errors import Problem
 from ..properties import settings
 from .frame_range import FrameRange
@@ -12,6 +14,9 @@ from .index import SceneIndex
 from .things.targets import Targets
 
 EARLIEST = 60.0  # Seconds before the range. An older sound has been forgotten.
+
+# A sound's frame, its loudness, and the object or else the point that it comes from.
+_Heard = tuple[int, float, Object | None, Point | None]
 
 
 def read(
@@ -31,32 +36,32 @@ def read(
     return tuple(found)
 
 
-def _listed(scene_index: SceneIndex, problems: list[Problem]) -> Iterator[tuple[Any, ...]]:
-    for row in settings.sounds(scene_index.scene):
-        if not row.enabled:
+def _listed(scene_index: SceneIndex, problems: list[Problem]) -> Iterator[_Heard]:
+    for sound in settings.sounds(scene_index.scene):
+        if not sound.enabled:
             continue
-        if row.use_point:
-            yield row.frame, row.loudness, None, tuple(row.point)
-        elif row.source in scene_index.objects:
-            yield row.frame, row.loudness, row.source, None
+        if sound.use_point:
+            yield sound.frame, sound.loudness, None, tuple(sound.point)
+        elif sound.source in scene_index.objects:
+            yield sound.frame, sound.loudness, sound.source, None
         else:
             message = (
-                f"The sound on frame {row.frame} has no source in the scene. "
+                f"The sound on frame {sound.frame} has no source in the scene. "
                 "Choose another under Sounds, or remove it."
             )
             problems.append(Problem(message, ""))
 
 
-def _strips(scene_index: SceneIndex, frame_range: FrameRange) -> Iterator[tuple[Any, ...]]:
-    speakers: list[Any] = [obj for obj in scene_index.objects if obj.type == "SPEAKER"]
-    for obj in speakers:
+def _strips(scene_index: SceneIndex, frame_range: FrameRange) -> Iterator[_Heard]:
+    for obj in (each for each in scene_index.objects if each.type == "SPEAKER"):
         for strip in compat.strips(obj):
             if strip.type == "SOUND" and not strip.mute:
-                yield round(strip.frame_start / frame_range.stretch), volume_of(obj.data), obj, None
+                volume = volume_of(cast(Speaker, obj.data))
+                yield round(strip.frame_start / frame_range.stretch), volume, obj, None
 
 
-def volume_of(speaker: Any) -> float:
-    """A keyed value is whatever the current frame has made it, so it counts as full."""
+def volume_of(speaker: Speaker) -> float:
+    """A keyed volume counts as full, since its value would depend on the current frame."""
     keyed = {curve.data_path for curve in compat.played_curves(speaker)}
     is_muted = speaker.muted and "muted" not in keyed
     return 0.0 if is_muted else 1.0 if "volume" in keyed else speaker.volume
