@@ -82,11 +82,11 @@ def slot_of(player: Player | None) -> Slot:
     return player.action_slot if HAS_SLOTS and player else None
 
 
-def slot_name(player: Player) -> str | None:
+def slot_name(player: Player | None) -> str | None:
     """Empty for no slot, and None before there were slots."""
     if not HAS_SLOTS:
         return None
-    return player.action_slot.identifier if player.action_slot else ""
+    return slot.identifier if (slot := slot_of(player)) else ""
 
 
 def find_slot(action: Action, name: str | None) -> Slot:
@@ -96,7 +96,7 @@ def find_slot(action: Action, name: str | None) -> Slot:
     return action.slots.get(name or "") or (action.slots[0] if len(action.slots) == 1 else None)
 
 
-def add_slot(action: Action, owner: ID) -> Slot:
+def add_slot(action: Action | None, owner: ID) -> Slot:
     """Make the action fit to animate `owner`."""
     if not HAS_SLOTS:
         action.id_root = owner.id_type
@@ -104,12 +104,12 @@ def add_slot(action: Action, owner: ID) -> Slot:
     return action.slots.new(owner.id_type, owner.name)
 
 
-def keep_only(action: Action, slot: Slot) -> None:
+def keep_only(action: Action | None, slot: Slot) -> None:
     for other in [each for each in action.slots if each != slot] if HAS_SLOTS else ():
         action.slots.remove(other)
 
 
-def play(player: Player, action: Action | None, slot: Slot) -> None:
+def play(player: Player | None, action: Action | None, slot: Slot) -> None:
     player.action = action
     if HAS_SLOTS and action:
         player.action_slot = slot
@@ -154,7 +154,7 @@ def animation_of(owner: ID | None) -> AnimData | None:
     return getattr(owner, "animation_data", None)
 
 
-def strips(owner: ID, with_muted: bool = False) -> list[NlaStrip]:
+def strips(owner: ID | None, with_muted: bool = False) -> list[NlaStrip]:
     """The NLA strips of the tracks that are not muted, inside meta strips too."""
     tracks = animation.nla_tracks if (animation := animation_of(owner)) else ()
     found = [
@@ -165,27 +165,27 @@ def strips(owner: ID, with_muted: bool = False) -> list[NlaStrip]:
     return found
 
 
-def players(owner: ID) -> list[Any]:
+def players(owner: ID | None) -> list[Any]:
     """The animation data and all its strips, muted or not."""
     return (
         [animation, *strips(owner, with_muted=True)] if (animation := animation_of(owner)) else []
     )
 
 
-def uses_nla(owner: ID) -> bool:
+def uses_nla(owner: ID | None) -> bool:
     """If not, Blender plays the active action in full, whatever its blending and influence."""
     return bool((animation := animation_of(owner)) and animation.use_nla and strips(owner))
 
 
-def drivers(owner: ID) -> Sequence[FCurve]:
+def drivers(owner: ID | None) -> Sequence[FCurve]:
     return animation.drivers[:] if (animation := animation_of(owner)) else ()
 
 
-def find_driver(owner: ID, path: str) -> FCurve | None:
+def find_driver(owner: ID | None, path: str) -> FCurve | None:
     return animation.drivers.find(path) if (animation := animation_of(owner)) else None
 
 
-def played_curves(owner: ID) -> Iterator[FCurve]:
+def played_curves(owner: ID | None) -> Iterator[FCurve]:
     """Every curve that can change `owner`: its drivers, its action's and its strips'."""
     if animation := animation_of(owner):
         yield from animation.drivers

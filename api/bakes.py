@@ -98,7 +98,7 @@ def bake_in_steps(
             with closing(steps):
                 yield from (SOLVED + (1 - SOLVED) * done for done in steps)
             for rig, take in zip(rigs, takes, strict=True):
-                settings.character(rig).baked_take = take
+                settings.bake_record(rig).take = take
             scheduler.changed()
             if len(rigs) == len(cache.rows) and len(rigs) * len(cache.all_frames) > LARGE_BAKE:
                 # Blender is about to copy all the new keys, and nothing live needs the cache.
@@ -123,10 +123,7 @@ def _frames(frame_range: FrameRange, start: int, end: int) -> slice:
 
 def remove_bake(*armatures: Armatures) -> None:
     """Take the baked gaze and its polish off, and bring back the live gaze. Other keys stay."""
-    rigs = checks.characters(armatures)
-    baking.remove(rigs)
-    for rig in rigs:
-        settings.character(rig).baked_take = ""
+    baking.remove(checks.characters(armatures))
     scheduler.changed()
 
 

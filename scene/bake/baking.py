@@ -4,25 +4,28 @@ The new actions are made first, beside the scene. Only when all are ready is any
 """
 
 import uuid
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
 
 import bpy
-from bpy.types import Object
+from bpy.types import ID, Action, NlaStrip, Object
 
 from ... import compat
 from ...engine.motion.skeleton import Channels
+from ..keys.actions import Played
 from ..layer import gaze_layer, shape_key_drivers
 from ..properties import settings
+from ..properties.bake import Owner, records
 from ..properties.bone_mapping import is_for_eyes
+from ..read.characters import Character
 from ..read.description import SceneDescription
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig import skin
 from . import (
     filling,
+    format_2,
     gaze_keys,
     nla_strips,
     placement,
@@ -39,7 +42,7 @@ from .placement import NewBake, Place
 
 @dataclass(frozen=True)
 class _Ready:
-    armature: Object
+    character: Character
     bakes: list[NewBake]
     target: target_empty.NewTarget | None
 
@@ -54,150 +57,138 @@ def run(
 
     `channels_of` gives the gaze of the character in a row of the description.
     """
-    made: list[Any] = []
     ready, owners = [], owners_of(armatures)
-    try:
-        for count, armature in enumerate(armatures):
-            ready.append(_build(description, armature, channels_of, options, made))
-            yield count / len(armatures)
-    except BaseException:
-        bpy.data.batch_remove(made)
-        raise
-    replaced = _take_off(owners)
+    with sampling.temporaries() as unfinished:
+        with sampling.temporaries() as temporary:
+            builder = _Builder(description, unfinished, temporary)
+            for count, armature in enumerate(armatures):
+                row = description.rows[armature.session_uid]
+                ready.append(
+                    builder.character(description.characters[row], channels_of(row), options)
+                )
+                yield count / len(armatures)
+        unfinished.clear()
+    replaced = removal.take_off(owners)
+    gaze_layer.remove(*(owner for each in ready for owner in each.character.layers))
     for each in ready:
-        for owner in description.characters[description.rows[each.armature.session_uid]].layers:
-            gaze_layer.remove(owner)
-        shape_key_drivers.remove(description.index.meshes_of_armature.get(each.armature, ()))
+        armature = each.character.obj
+        shape_key_drivers.remove(description.index.meshes_of_armature.get(armature, ()))
         for new in each.bakes:
             placement.put_on(new)
         if each.target:
-            target_empty.put_on(description.index.scene, each.armature, each.target)
-    target_empty.release([each.armature for each in ready if not each.target])
+            replaced.append(target_empty.put_on(description.index.scene, armature, each.target))
+        if options.discard_edits:
+            settings.bake_record(armature).kept = ""
+    target_empty.release([each.character.obj for each in ready if not each.target])
     removal.discard(replaced)
-    # Now that the old actions have given up their names. The body names one that is shared.
-    for new in (new for each in ready for new in reversed(each.bakes)):
-        new.action.name = placement.name_for(new.owner)
-        if new.place is Place.STRIP:
-            top_action.begin(new.owner)
+    # The old actions have given up their names by now. The body names an action that is shared.
+    for each in ready:
+        for new in reversed(each.bakes):
+            new.played.action.name = placement.name_for(new.owner)
+        if each.target:
+            each.target.played.action.name = target_empty.of(each.character.obj).name
+    top_action.begin([e.character.obj for e in ready if e.bakes[0].place is Place.STRIP])
 
 
-def _build(
-    description: SceneDescription,
-    armature: Object,
-    channels_of: Callable[[int], Channels],
-    options: Options,
-    made: list[Any],
-) -> _Ready:
-    row, frame_range = description.rows[armature.session_uid], description.frame_range
-    channels, mark = channels_of(row), uuid.uuid4().hex
-    gaze = gaze_keys.gaze_of(description.characters[row], channels, frame_range)
-    gaze_keys.refuse_hidden_keys(description.characters[row], gaze)
-    bakes = [_build_one(description, armature, gaze.pop(armature), options, mark, None, made)]
-    # The face goes in one action with the body, so that exporters make one clip of them.
-    shared = bakes[0].action if compat.HAS_SLOTS and not options.as_strip else None
-    for owner, values in gaze.items():
+@dataclass(frozen=True)
+class _Builder:
+    """Makes the new actions, and changes nothing in the scene."""
+
+    description: SceneDescription
+    made: list[ID]  # The new actions, which are deleted if the bake does not finish.
+    temporary: list[ID]
+
+    def character(self, character: Character, channels: Channels, options: Options) -> _Ready:
+        armature, frame_range = character.obj, self.description.frame_range
+        gaze, mark = gaze_keys.gaze_of(character, channels, frame_range), uuid.uuid4().hex
+        gaze_keys.refuse_hidden_keys(character, gaze)
+        bakes = [self._owner(armature, gaze.pop(armature), options, mark, None)]
+        # The face goes in one action with the body, so that exporters make one clip of them.
+        shared = bakes[0].played.action if compat.HAS_SLOTS and not options.as_strip else None
         as_action = replace(options, as_strip=False)
-        bakes += (
-            [_build_one(description, owner, values, as_action, mark, shared, made)]
-            if values
-            else []
-        )
-    if not target_empty.is_wanted(armature, options):
-        return _Ready(armature, bakes, None)
-    target = target_empty.build(armature, channels["gaze"], frame_range, options, made)
-    return _Ready(armature, bakes, target)
+        bakes += [self._owner(o, each, as_action, mark, shared) for o, each in gaze.items() if each]
+        if not target_empty.is_wanted(armature, options):
+            return _Ready(character, bakes, None)
+        target = target_empty.build(armature, channels["gaze"], frame_range, options, self.made)
+        return _Ready(character, bakes, target)
 
-
-def _build_one(
-    description: SceneDescription,
-    owner: Any,
-    gaze: Gaze,
-    options: Options,
-    mark: str,
-    shared: Any,
-    made: list,
-) -> NewBake:
-    earlier = state.load(owner) if settings.is_baked(owner) else None
-    players = state.players(owner, earlier) if earlier else []
-    earlier = earlier if players else None  # One that was put aside was for other animation.
-    bake = gaze_keys.plan(owner, gaze, earlier, description.frame_range, options)
-    edited, strength = {}, None
-    if earlier and not options.discard_edits:
-        kept_in = players[0].action.name if earlier.has_old_edits else earlier.old_edits_in
-        bake = replace(bake, old_edits_in=kept_in)
-        edited = {
-            **state.curves_of(owner, earlier),
-            **polish.modified_overlays(owner, earlier),
-        }
-        if earlier.gaze_strip and players[0] != owner.animation_data:
-            strength = nla_strips.strength_of(owner, players[0])
-    with sampling.unbaked(owner) as unbaked:
+    def _owner(
+        self, owner: Owner, gaze: Gaze, options: Options, mark: str, shared: Action | None
+    ) -> NewBake:
+        earlier = state.load(owner) if settings.is_baked(owner) else None
+        players = state.players(owner, earlier) if earlier else []
+        earlier = earlier if players else None  # A bake that was put aside is of another clip.
+        bake = gaze_keys.plan(owner, gaze, earlier, self.description.frame_range, options)
+        edited, strength = {}, None
+        if earlier and not options.discard_edits:
+            edited = polish.with_settings(owner, earlier)
+            if earlier.gaze_strip and isinstance(players[0], NlaStrip):
+                strength = nla_strips.Strength.of(owner, players[0])
+        unbaked = sampling.unbaked(owner, self.temporary)
         place = placement.place_for(unbaked, owner.name, options.as_strip)
-        action, slot = placement.new_action(owner, unbaked, place, shared)
-        made += [] if shared else [action]
+        source = Played.by(unbaked.animation_data if place is Place.COPY else None)
+        played = placement.new_action(owner, source, shared)
+        if played.action and not shared:
+            self.made.append(played.action)
         every = [each.keyed for each in bake.properties]
-        with sampling.values_of(description.index.scene, unbaked, every) as own:
+        with sampling.values_of(self.description.index.scene, unbaked, every) as own:
             below = sampling.below_a_strip(unbaked, own) if place is Place.STRIP else None
-            bake = gaze_keys.write(action, slot, replace(bake, mark=mark), own, below, edited)
-    return NewBake(owner, action, slot, bake, place, strength)
+            bake = gaze_keys.write(played, replace(bake, mark=mark), own, below, edited)
+        return NewBake(owner, played, bake, place, strength)
 
 
 @contextmanager
 def edits_discarded(
     armatures: Sequence[Object], frame_range: FrameRange, options: Options
 ) -> Iterator[None]:
-    """Around a bake, so that the gaze is not worked out for a chest that is to lose its edits."""
+    """With Discard Edits, revert them inside this block, since a chest's edits steer the gaze."""
     with ExitStack() as undo:
-        for owner in filter(state.has_state, owners_of(armatures) * options.discard_edits):
-            undo.enter_context(polish.reverted(owner, *options.span(frame_range)))
+        for owner in filter(state.has_state, owners_of(armatures)):
+            format_2.upgrade(owner)
+            if options.discard_edits:
+                undo.enter_context(polish.reverted(owner, *options.span(frame_range)))
         yield
 
 
-def owners_of(armatures: Sequence[Object]) -> list[Any]:
+def owners_of(armatures: Sequence[Object]) -> list[Owner]:
     """The armatures, their eyes' objects, and the shape keys that no other baked one shares."""
-    ours, others = {}, set()
+    rigs, ours, others = dict.fromkeys(armatures), {}, set()
     for rig, meshes in skin.bodies(bpy.data.objects).items():
-        keys = shape_keys.local_keys(meshes)
-        if rig in armatures:
-            ours |= dict.fromkeys(keys)
-        elif settings.is_baked(rig) and rig.users_scene:
+        if rig in rigs:
+            ours |= dict.fromkeys(shape_keys.local_keys(meshes))
+        elif (keys := shape_keys.local_keys(meshes)) and settings.is_baked(rig) and rig.users_scene:
             others.update(keys)
-    objects = [each for rig in armatures for each in _baked_objects(rig)]
-    return [*dict.fromkeys([*armatures, *objects]), *(each for each in ours if each not in others)]
+    return [*rigs, *_baked_objects(rigs), *(each for each in ours if each not in others)]
 
 
-def _baked_objects(armature: Object) -> list[Object]:
-    """Those with keys from its bake. They may have been unhooked from it since."""
-    if not state.has_state(armature):
-        return []
-    mark = state.load(armature).mark
-    baked = list(filter(state.has_state, bpy.data.objects))
-    ours = [e for e in baked if e.type != "ARMATURE" and state.load(e).mark == mark]
-    # A copy of the character has the same mark, and so have the copy's eyes.
-    others = [each for each in baked if each.type == "ARMATURE" and each != armature]
-    # Of two that track one empty, the older has it.
-    return [
-        obj
-        for obj in ours
-        if not any(
-            is_for_eyes(each, obj)
-            and (each.session_uid < armature.session_uid or not is_for_eyes(armature, obj))
-            for each in others
-        )
-    ]
-
-
-def _take_off(owners: list[Any]) -> list[Any]:
-    """The armatures last, since the others' bakes are retimed only with theirs."""
-    baked = filter(settings.is_baked, reversed(owners))
-    return [old for owner in baked for old in removal.take_off(owner)]
+def _baked_objects(armatures: Collection[Object]) -> Iterator[Object]:
+    """The eyeballs and empties that were baked with these. They may have been unhooked since."""
+    objects = [e for e in bpy.data.objects if e.type != "ARMATURE" and records(e)]
+    rigs_of: dict[str, list[Object]] = {}
+    for rig in (each for each in bpy.data.objects if objects and each.type == "ARMATURE"):
+        for record in filter(lambda each: each.state, records(rig)):
+            rigs_of.setdefault(state.stored(record).mark, []).append(rig)
+    for obj in objects:
+        rigs = [rig for each in records(obj) for rig in rigs_of.get(state.stored(each).mark, ())]
+        # A copy of a character has the same mark. Of two that use one object, the older has it.
+        users = [rig for rig in rigs if is_for_eyes(rig, obj)]
+        owners = [min(users, key=lambda rig: rig.session_uid)] if users else rigs
+        if any(rig in armatures for rig in owners):
+            yield obj
 
 
 def remove(armatures: Sequence[Object], for_good: bool = False) -> None:
     """`for_good` is for armatures that will be characters no more."""
+    for owner in (owners := owners_of(armatures)):
+        format_2.upgrade(owner)
     for armature in armatures:
-        for scene in armature.users_scene[:1]:
+        # Looking for an object's scenes searches them all, and only a strip bake is filled.
+        for scene in armature.users_scene[:1] if compat.uses_nla(armature) else ():
             filling.fill(scene, armature)
-    replaced = _take_off(owners_of(armatures))
+    replaced = removal.take_off(owners)
+    for owner in owners if for_good else ():
+        if owner.is_property_set("attention_bake"):
+            settings.bake_record(owner).kept = ""
+            removal.clear_record(owner)
     target_empty.release(armatures, for_good)
     removal.discard(replaced)

@@ -3,30 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import cast
 
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Key, Object
 
 from ... import compat
 from ...engine.arrays import Floats
 from ...engine.motion.skeleton import Channels
 from ...errors import AttentionError
-from ..keys import actions, curves, key_reduction, rotations
-from ..keys.keyed_properties import (
-    BETWEEN_FRAMES,
-    EXACT,
-    LOCATION,
-    VALUE,
-    Curves,
-    KeyedProperty,
-    interpolated,
-)
+from ..keys import curves, key_reduction, rotations
+from ..keys.actions import Played
+from ..keys.keyed_properties import EXACT, LOCATION, VALUE, Curves, KeyedProperty, interpolated
 from ..layer import shape_key_drivers
+from ..properties.bake import MARK, Owner
 from ..read.characters import Character
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
-from . import polish, state
+from . import polish, retiming, state
 from .state import NOT_BAKED, Bake, Baked
 
 # Errors add up along the chain, so each role gets a part of the tolerance.
@@ -39,14 +33,14 @@ TOLERANCE_SHARES = {
     "lid": 0.55,
 }
 
-Gaze = dict[KeyedProperty, Floats]  # Over the scene's range.
+Gaze = dict[KeyedProperty, Floats]  # On each frame of the take.
 Values = Callable[[KeyedProperty, Floats], Floats]  # A property's, on some frames of the action.
 
 
 @dataclass(frozen=True)
 class Options:
-    frames: slice  # From the start of the take. With no ends it is all, and replaces any bake.
-    fills_scene: bool
+    frames: slice  # From the start of the take. With no ends it replaces all of any bake.
+    fills_scene: bool  # No range was asked for.
     as_strip: bool
     tolerance: float  # Radians; 0 keys every frame.
     target: bool
@@ -64,15 +58,15 @@ class Options:
         return self.frames == slice(None)
 
 
-def gaze_of(character: Character, channels: Channels, frame_range: FrameRange) -> dict[Any, Gaze]:
+def gaze_of(character: Character, channels: Channels, frame_range: FrameRange) -> dict[Owner, Gaze]:
     """By owner: the armature first, then any other objects and shape keys."""
-    found: dict[Any, Gaze] = {
+    found: dict[Owner, Gaze] = {
         owner: dict(_joint_gaze(character, owner, channels)) for owner in character.layers
     }
     for key in character.shape_keys:
         block = shape_keys.block_of(key)
         keyed = KeyedProperty(block.path_from_id("value"), VALUE)
-        found.setdefault(block.id_data, {})[keyed] = shape_key_drivers.gaze(
+        found.setdefault(cast(Key, block.id_data), {})[keyed] = shape_key_drivers.gaze(
             key, channels, frame_range
         )
     return found
@@ -100,7 +94,7 @@ def _kind(role: str) -> str:
     return role.rstrip("0123456789").replace("spine", "chest").replace("brow", "lid")
 
 
-def refuse_hidden_keys(character: Character, gaze: dict[Any, Gaze]) -> None:
+def refuse_hidden_keys(character: Character, gaze: dict[Owner, Gaze]) -> None:
     name = character.obj.name
     for joint in character.joints.values():
         if joint.retarget:
@@ -120,7 +114,7 @@ def refuse_hidden_keys(character: Character, gaze: dict[Any, Gaze]) -> None:
 
 
 def plan(
-    owner: Any, gaze: Gaze, earlier: Bake | None, frame_range: FrameRange, options: Options
+    owner: Owner, gaze: Gaze, earlier: Bake | None, frame_range: FrameRange, options: Options
 ) -> Bake:
     """A bake with no keys yet: this gaze, the earlier bake's on other frames, and its polish."""
     numbers = np.arange(frame_range.start, frame_range.end + 1)
@@ -137,11 +131,10 @@ def plan(
 
     properties = {keyed.path: Baked(keyed, np.zeros(0), []) for keyed in gaze}
     now, before = {keyed.path: values for keyed, values in gaze.items()}, {}
-    found = state.curves_of(owner, earlier) if earlier else {}
     for each in earlier.properties if earlier else ():
         assert earlier
-        edits, path = polish.with_overlays(owner, earlier, each, found), each.keyed.path
-        if options.discard_edits:
+        edits, path = polish.of(owner, earlier, each), each.keyed.path
+        if edits and options.discard_edits:
             edits = polish.outside(edits, *options.span(frame_range))
         before[_motion_of(each.keyed)] = each.gaze[is_kept]
         is_wanted = edits or each.gaze[is_kept][~np.isin(kept, new)].any()
@@ -163,31 +156,30 @@ def plan(
 
 
 def _motion_of(keyed: KeyedProperty) -> tuple[str, bool]:
-    """The same for a bone's rotation in any mode."""
+    """A name for what the property moves, which is the same in any rotation mode."""
     return keyed.path.rpartition(".")[0], keyed.is_rotation
 
 
-def write(
-    action: Action, slot: Any, bake: Bake, own: Values, below: Values | None, earlier: Curves
-) -> Bake:
+def write(played: Played, bake: Bake, own: Values, below: Values | None, edited: Curves) -> Bake:
     """Key the user's `own` values with the gaze: as they are, or for a strip over `below`.
 
-    The `earlier` baked curves pass on their muting and modifiers.
+    The `edited` curves of an earlier bake pass on their muting and modifiers.
     """
     properties = []
     for each in bake.properties:
-        written = actions.write(action, slot, each.keyed, _keys(bake, each, own, below))
+        written = played.write(each.keyed, _keys(bake, each, own, below))
         for curve in written:
             curve.extrapolation = "CONSTANT"
+            retiming.stamp(curve)
         properties.append(replace(each, written=[curves.shape(curve) for curve in written]))
-    found = compat.curves_by_channel(action, slot)
+    found, ours = played.curves, {each.keyed.path for each in properties}
     digests = state.digests_of(found, properties)
-    for each in properties:
-        for index, curve in each.keyed.curves_in(earlier):
-            if polish.has_settings(curve):
-                curves.copy_settings(curve, found[each.keyed.path, index])
-    action[state.MARK] = bake.mark
-    return replace(bake, properties=properties, digests=digests, slot=slot and slot.identifier)
+    for channel in (each for each in edited if each[0] in ours):
+        curves.copy_settings(edited[channel], found[channel])
+    assert played.action
+    played.action[MARK] = bake.mark
+    slot = played.slot.identifier if played.slot else None
+    return replace(bake, properties=properties, digests=digests, slot=slot)
 
 
 def _keys(bake: Bake, baked: Baked, own: Values, below: Values | None) -> list[curves.Keys]:
@@ -203,8 +195,10 @@ def _keys(bake: Bake, baked: Baked, own: Values, below: Values | None) -> list[c
         more = baked.polish[0]
         more = more[curves.within(more, frames[0], frames[-1])]
         frames = key_reduction.with_subframes(frames, more)
-    samples = key_reduction.follow(motion, frames, keyed.error(BETWEEN_FRAMES), keyed.is_quaternion)
-    tolerances = bake.tolerances[bake.frames.searchsorted(samples.frames, "right").clip(1) - 1]
-    # Outside the baked frames the animation goes on as it was, on as few keys as hold it.
-    angles = np.where(tolerances == NOT_BAKED, EXACT, tolerances * keyed.share)
-    return key_reduction.thin(motion, samples, keyed.error(angles))
+
+    def angles(at: Floats) -> Floats:
+        tolerances = bake.tolerances[bake.frames.searchsorted(at, "right").clip(1) - 1]
+        # Outside the baked frames the animation goes on as it was, on as few keys as hold it.
+        return np.where(tolerances == NOT_BAKED, EXACT, tolerances * keyed.share)
+
+    return keyed.keys_for(motion, frames, angles)

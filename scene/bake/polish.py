@@ -4,25 +4,27 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import bpy
 import numpy as np
+from bpy.types import Action, FCurve
 
 from ... import compat
 from ...engine.arrays import Bools, Floats, length
 from ..keys import curves, key_reduction
+from ..keys.actions import Played
 from ..keys.key_reduction import Motion
 from ..keys.keyed_properties import BETWEEN_FRAMES, Curves, interpolated
-from . import state, top_action
-from .state import Bake, Baked
+from ..properties.bake import Owner
+from . import retiming, state, top_action
+from .state import Bake, Baked, Polish
 
 UNCHANGED = 1e-6
 
 
 @dataclass(frozen=True)
 class Edit:
-    """One property's keys, as they were written and as they are."""
+    """One property's values, as they were written and as they are."""
 
     frames: Floats  # Enough to follow the difference with straight lines.
     written: Motion
@@ -41,8 +43,7 @@ def changed_keys(baked: Baked, found: Curves) -> dict[int, curves.Keys]:
 
 
 @contextmanager
-def _loose_curves(every: list[curves.Keys]) -> Iterator[list[Any]]:
-    """Curves with these keys, for Blender to evaluate."""
+def _temporary_curves(every: list[curves.Keys]) -> Iterator[list[FCurve]]:
     action = bpy.data.actions.new("Visual Attention (temporary)")
     try:
         slot = compat.add_slot(action, bpy.data.scenes[0])
@@ -51,7 +52,7 @@ def _loose_curves(every: list[curves.Keys]) -> Iterator[list[Any]]:
             curves.write(curve, keys)
         yield made
     finally:
-        bpy.data.actions.remove(action)
+        bpy.data.actions.remove(action, do_unlink=False)  # Unlinking would search the whole file.
 
 
 @contextmanager
@@ -61,7 +62,7 @@ def edit_of(bake: Bake, baked: Baked, found: Curves) -> Iterator[Edit | None]:
         return
     keyed, count = baked.keyed, len(baked.written)
     every = [*baked.written, *(changed.get(i, old) for i, old in enumerate(baked.written))]
-    with _loose_curves(every) as made:
+    with _temporary_curves(every) as made:
         written, edited = (
             key_reduction.remembering(
                 partial(keyed.evaluate, dict(zip(keyed.channels, half, strict=True)), keyed.default)
@@ -87,8 +88,16 @@ def is_body(bake: Bake, baked: Baked, frames: Floats) -> Bools:
     return baked.keyed.is_body | ~bake.covers(frames)
 
 
-def of(bake: Bake, baked: Baked, found: Curves) -> tuple[Floats, Floats] | None:
-    """All of a property's polish, earlier and new: frames and differences."""
+def of(owner: Owner, bake: Bake, baked: Baked) -> Polish | None:
+    """All of a property's polish: carried over, made in the baked action, and keyed over it."""
+    total = _in_curves(bake, baked, state.curves_of(owner, bake))
+    for player, top in top_action.bakes(owner, bake):
+        for each in (each for each in top.properties if each.keyed.path == baked.keyed.path):
+            total = _in_curves(top, replace(each, polish=total), Played.by(player).curves)
+    return total
+
+
+def _in_curves(bake: Bake, baked: Baked, found: Curves) -> Polish | None:
     keyed = baked.keyed
     with edit_of(bake, baked, found) as edit:
         if not edit:
@@ -103,72 +112,55 @@ def of(bake: Bake, baked: Baked, found: Curves) -> tuple[Floats, Floats] | None:
     return _if_any(frames, keyed.difference(clean, edited))
 
 
-def with_overlays(owner: Any, bake: Bake, baked: Baked, found: Curves) -> Any:
-    """The same, with what has been keyed over a strip."""
-    total = of(bake, baked, found)
-    for player, overlay in top_action.overlays(owner, bake):
-        for each in (each for each in overlay.properties if each.keyed.path == baked.keyed.path):
-            total = of(overlay, replace(each, polish=total), top_action.found_in(player))
-    return total
-
-
-def modified_overlays(owner: Any, bake: Bake) -> Curves:
-    """The curves with gaze over a strip that have been given modifiers."""
-    return {
-        (each.keyed.path, index): curve
-        for player, overlay in top_action.overlays(owner, bake)
-        for each in overlay.properties
-        for index, curve in each.keyed.curves_in(top_action.found_in(player))
-        if curve.modifiers
-    }
-
-
-def outside(polish: tuple[Floats, Floats] | None, first: float, last: float) -> Any:
-    if not polish:
-        return None
+def outside(polish: Polish, first: float, last: float) -> Polish | None:
     return _if_any(polish[0], polish[1] * ~curves.within(polish[0], first, last)[:, None])
 
 
-def _if_any(frames: Floats, differences: Floats) -> tuple[Floats, Floats] | None:
+def _if_any(frames: Floats, differences: Floats) -> Polish | None:
     return (frames, differences) if length(differences).max() > UNCHANGED else None
 
 
-def has_settings(curve: Any) -> bool:
-    """Whether a baked curve has been muted, given modifiers or made to run on past its ends."""
-    return curves.is_muted(curve) or bool(curve.modifiers) or curve.extrapolation != "CONSTANT"
+def with_settings(owner: Owner, bake: Bake) -> Curves:
+    """The curves with gaze that have been muted, given modifiers or extrapolated."""
+    found, edited = state.curves_of(owner, bake), {}
+    for each in bake.properties:
+        for index, curve in each.keyed.curves_in(found):
+            if curves.is_muted(curve) or curve.modifiers or curve.extrapolation != "CONSTANT":
+                edited[each.keyed.path, index] = curve
+    for player, top in top_action.bakes(owner, bake):
+        ours = {each.keyed.path for each in top.properties}
+        edited |= {
+            c: e for c, e in Played.by(player).curves.items() if c[0] in ours and e.modifiers
+        }
+    return edited
 
 
-def exists(owner: Any) -> bool:
-    bake = state.load(owner)
-    found = state.curves_of(owner, bake)
-    return bool(modified_overlays(owner, bake)) or any(
-        with_overlays(owner, bake, each, found)
-        or any(has_settings(curve) for _, curve in each.keyed.curves_in(found))
-        for each in bake.properties
-    )
+def exists(owner: Owner, bake: Bake) -> bool:
+    return bool(with_settings(owner, bake)) or any(of(owner, bake, e) for e in bake.properties)
 
 
 @contextmanager
-def reverted(owner: Any, first: float, last: float) -> Iterator[None]:
-    """For the while, the baked curves have the keys that were written between these frames."""
+def reverted(owner: Owner, first: float, last: float) -> Iterator[None]:
+    """Inside this block, the baked curves have their written keys again between two frames."""
     bake = state.load(owner)
-    every = [(*played, bake) for played in state.actions(owner, bake)]
-    every += [(p.action, compat.slot_of(p), each) for p, each in top_action.overlays(owner, bake)]
+    every = [(Played.by(each), bake) for each in state.players(owner, bake)]
+    every += [(Played.by(player), top) for player, top in top_action.bakes(owner, bake)]
     with ExitStack() as undo:
-        for action, slot, each in every:
-            found = compat.curves_by_channel(action, slot)
+        for played, each in every:
+            found = played.curves
             for baked in each.properties:
                 for index in changed_keys(baked, found):
                     curve = found[baked.keyed.path, index]
-                    undo.callback(_put_back, action, curve, edited := curves.read(curve))
+                    undo.callback(_put_back, played.action, curve, edited := curves.read(curve))
                     curves.write(curve, baked.written[index])
+                    retiming.stamp(curve, baked.stamps.get(index))
                     curves.write(curve, curves.spliced(edited, curves.read(curve), first, last))
-                    action.update_tag()
+                    played.action.update_tag()
         yield
 
 
-def _put_back(action: Any, curve: Any, keys: curves.Keys) -> None:
-    """The action is gone if it has been replaced, and no copy of the character plays it."""
+def _put_back(action: Action | None, curve: FCurve, keys: curves.Keys) -> None:
+    # The action has been deleted if a new bake replaced it and nothing else uses it.
     with suppress(ReferenceError):
         action.update_tag()
         curves.write(curve, keys)

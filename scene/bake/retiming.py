@@ -1,96 +1,171 @@
-"""Noticing that all the keys of a baked action have been moved or scaled in time."""
+"""Following baked keys that the user has moved, scaled or mirrored in time.
+
+Each baked key is stamped with the frame that it was written for. The stamp is in the fields of
+elastic easing, which Blender keeps with a key through any transform, copy or change of value.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from bpy.types import FCurve
 
 from ...engine.arrays import Bools, Floats
 from ..keys import curves
 
 NEAR = 0.01  # Blender takes keys this close for one.
+STAMPED = 2.0**-10  # The `amplitude` of a key whose `period` is a stamp.
+_SIDES = ("handle_left", "handle_right")
+
+
+def stamp(curve: FCurve, frames: Floats | None = None) -> None:
+    """By default each key gets its own frame. NaN, or elastic easing, leaves a key as it is."""
+    frames = curves.get(curve)[:, 0] if frames is None else frames
+    is_free = np.isfinite(frames) & (curves.get(curve, "interpolation")[:, 0] != curves.ELASTIC)
+    for name, values in (("period", frames), ("amplitude", STAMPED)):
+        values = np.where(is_free, values, curves.get(curve, name)[:, 0])
+        curve.keyframe_points.foreach_set(name, values.astype(np.float32))
+
+
+def stamps(curve: FCurve) -> Floats:
+    """The frame that each key was written for, or NaN for a key that the user has added."""
+    is_stamped = curves.get(curve, "amplitude")[:, 0] == STAMPED
+    return np.where(is_stamped, curves.get(curve, "period")[:, 0], np.nan).astype(float)
+
+
+def has_moved(curve: FCurve) -> bool:
+    return bool((np.abs(stamps(curve) - curves.get(curve)[:, 0]) > NEAR).any())
+
+
+def pairs(curve: FCurve) -> Floats:
+    """(N, 2), by stamp: each stamp and its key's frame. Of a key's copies, the nearest counts."""
+    both = np.stack([stamps(curve), curves.get(curve)[:, 0]], axis=1)
+    both = both[np.isfinite(both[:, 0])]
+    both = both[np.abs(both[:, 1] - both[:, 0]).argsort()]
+    return both[np.unique(both[:, 0], return_index=True)[1]]
 
 
 @dataclass(frozen=True)
 class Retiming:
-    before: Floats  # The frames of keys, in order.
-    after: Floats
-    scale: float  # For handles, and beyond the ends.
+    before: Floats  # The frames of the keys as they were written, in order.
+    after: Floats  # The frame to which each has gone, or would have gone if it is deleted.
+    is_there: Bools  # Whether it is still there.
+    scale: float  # Of the keys that have moved. It is negative if they were mirrored.
 
     def of(self, frames: Floats) -> Floats:
-        inside = frames.clip(self.before[0], self.before[-1])
-        return np.interp(inside, self.before, self.after) + (frames - inside) * self.scale
+        """Whole frames go to whole frames, if the keys did."""
+        moved = self._unsnapped(frames)
+        is_snapped = _is_whole(self.after[self.is_there & _is_whole(self.before)]).all()
+        return np.where(is_snapped & _is_whole(frames), np.floor(moved + 0.5), moved)
+
+    def _unsnapped(self, frames: Floats) -> Floats:
+        return frames + np.interp(frames, self.before, self.after - self.before)
 
     def back(self, frames: Floats) -> Floats:
-        return Retiming(self.after, self.before, 1 / self.scale).of(frames)
+        before, after = self.before[self.is_there], self.after[self.is_there]
+        return np.interp(frames, np.sort(after), before[after.argsort()])
 
     def moved(self, keys: curves.Keys) -> curves.Keys:
-        """Keys on whole frames snap to whole frames, if the others did."""
-        old = keys["co"][:, 0].astype(float)
-        new = self.of(old)
-        if _is_whole(self.after[_is_whole(self.before)]).all():
-            new = np.where(_is_whole(old), np.floor(new + 0.5), new)
-        moved = {name: values.copy() for name, values in keys.items()}
-        for name in {"co", "handle_left", "handle_right"} & keys.keys():
-            moved[name][:, 0] = new + (keys[name][:, 0] - old) * self.scale
-        return {name: values[np.diff(new, append=np.inf) > NEAR] for name, values in moved.items()}
+        """The user's keys, as the same edit would have left them with no bake."""
+        old, keys = keys["co"][:, 0], self._transformed(keys)
+        new = keys["co"][:, 0]
+        # Of keys that meet on a frame, Blender keeps the last one that has moved.
+        order = np.lexsort((np.abs(new - old) > NEAR, new))
+        return curves.select(keys, order[np.diff(new[order], append=np.inf) > NEAR])
 
-    def written(self, old: curves.Keys, now: curves.Keys) -> curves.Keys:
-        """The `old` keys, moved. Those that are still there are exactly as they are `now`."""
-        keys = self.moved(old)
-        if not (len(keys["co"]) and len(now["co"])):
-            return keys
-        at = now["co"][:, 0].searchsorted(keys["co"][:, 0] - NEAR).clip(max=len(now["co"]) - 1)
-        is_there = np.abs(now["co"][at, 0] - keys["co"][:, 0]) < NEAR
-        # Of keys that were snapped onto one frame, Blender may have kept any.
-        is_old = np.isin(now["co"][at, 1], old["co"][:, 1])
-        for name in {"co", "handle_left", "handle_right"} & keys.keys() & now.keys():
-            is_same = is_there & (is_old | (np.abs(now[name][at, 1] - keys[name][:, 1]) < 1e-6))
-            keys[name][is_same] = now[name][at[is_same]]
-        keys["co"][is_there, 0] = now["co"][at[is_there], 0]
-        is_snapped = self.scale != 1 and _is_whole(now["co"][:, 0]).all()
-        is_merged = is_snapped & ~is_there & (np.abs(now["co"][at, 0] - keys["co"][:, 0]) <= 2)
-        return {name: values[~is_merged] for name, values in keys.items()}
+    def written(self, old: curves.Keys, curve: FCurve) -> tuple[curves.Keys, Floats]:
+        """The keys that the curve would have if moving them were the only edit, and their stamps.
+
+        Keys that have been deleted are among them, but not those that a moved key has replaced.
+        """
+        keys, now, found = self._transformed(old), curves.read(curve), stamps(curve)
+        frames, were = keys["co"][:, 0], old["co"][:, 0]
+        _, rows, at = np.intersect1d(were, found, return_indices=True)
+        is_wanted = _distance(self._unsnapped(were), now["co"][np.isfinite(found), 0]) > 1 - NEAR
+        is_wanted[rows] = True
+        if len(rows):
+            # Blender gives keys that were snapped onto one frame the mean of their values.
+            values, shown = old["co"][:, 1], now["co"][at, 1]
+            low, high = (_with_merged(each, values, rows) for each in (np.minimum, np.maximum))
+            is_same = (low <= shown) & (shown <= high)
+            is_same &= np.abs(now["co"][at, 0] - frames[rows]) < NEAR
+            for name in {"co", *_SIDES} & keys.keys():
+                # A handle that has changed its height has been edited as well as moved.
+                heights = (old[side][rows, 1] for side in _SIDES if side in old)
+                is_level = [np.abs(now[name][at, 1] - each) < 1e-6 for each in heights]
+                fits = is_same & (name == "co" or np.any(is_level, axis=0) | (low < high))
+                keys[name][rows[fits]] = now[name][at[fits]]
+        order = np.flatnonzero(is_wanted)[frames[is_wanted].argsort(kind="stable")]
+        return curves.select(keys, order), were[order]
+
+    def _transformed(self, keys: curves.Keys) -> curves.Keys:
+        old = keys["co"][:, 0].astype(float)
+        # The key on a scaling's pivot stays where it is, but its handles are scaled.
+        shifts = [np.abs(self.of(old + step) - old - step) for step in (-2, 0, 2)]
+        scales = np.where(np.max(shifts, axis=0) > NEAR, self.scale, 1)
+        moved = {name: values.copy() for name, values in keys.items()}
+        for name in {"co", *_SIDES} & keys.keys():
+            moved[name][:, 0] = self.of(old) + (keys[name][:, 0] - old) * scales
+        for left, right in (_SIDES, [f"{side}_type" for side in _SIDES]):
+            if left in moved:
+                sides, is_mirrored = (moved[left], moved[right]), scales[:, None] < 0
+                moved[left], moved[right] = np.where(is_mirrored, sides[::-1], sides)
+        return moved
+
+
+def _with_merged(extreme: np.ufunc, values: Floats, rows: Floats) -> Floats:
+    """For each of the `rows`, the extreme of its value and those of the missing rows beside it."""
+    earlier = extreme.reduceat(values[: rows[-1] + 1], np.append(0, rows[:-1] + 1))
+    return extreme(earlier, extreme.reduceat(values, rows))
 
 
 def _is_whole(frames: Floats) -> Bools:
     return np.abs(frames - frames.round()) < 1e-4
 
 
-def between(properties: Sequence[Sequence[tuple[Floats, Floats]]]) -> Retiming | None:
-    """From each curve's keys as written and as they are. Moving only some properties is polish."""
-    pairs = [np.concatenate([_pairs(*curve) for curve in each]) for each in properties if each]
-    moved = (np.unique(each[np.abs(each[:, 1] - each[:, 0]) > NEAR, 0]) for each in pairs)
-    counts = [len(each) for each in moved]
-    if not counts or min(counts) < 1 or max(counts) < 2:
+def _distance(frames: Floats, others: Floats) -> Floats:
+    """From each frame to the nearest of the others."""
+    others = np.concatenate([[-np.inf], np.sort(others), [np.inf]])
+    after = others.searchsorted(frames)
+    return np.minimum(others[after] - frames, frames - others[after - 1])
+
+
+def between(written: Floats, found: Floats) -> Retiming | None:
+    """From the frames of the keys as written, and the `pairs` of one curve or of many."""
+    found = found[np.lexsort(found.T[::-1])]
+    were, firsts, counts = np.unique(found[:, 0], return_index=True, return_counts=True)
+    now = found[firsts + counts // 2, 1]  # The median is the frame that most curves agree on.
+    if not (is_moved := np.abs(now - were) > NEAR).any():
         return None
-    every = np.concatenate(pairs)
-    every = every[np.lexsort(every.T[::-1])]
-    before, firsts, counts = np.unique(every[:, 0], return_index=True, return_counts=True)
-    after = every[firsts + counts // 2, 1]  # What most curves agree on.
-    if (np.diff(after) < 0).any() or after[0] == after[-1]:
-        return None
+    scale, before = _scale(were[is_moved], now[is_moved]), np.union1d(written, were)
+    beyond = (before - before.clip(were[0], were[-1])) * np.where(
+        is_moved[np.where(before < were[0], 0, -1)], scale, 1
+    )
+    # A missing key just beyond either end was snapped onto the key at that end.
+    after = np.interp(before, were, now) + np.where(np.abs(beyond) < 1 - NEAR, 0, beyond)
+    is_there = np.isin(before, were)
+    if abs(scale) >= 1 and not is_moved.all():
+        # A missing key whose frame has been taken by a moved one did not move itself.
+        after = np.where(~is_there & (_distance(before, now[is_moved]) < NEAR), before, after)
+    return Retiming(before, after, is_there, scale)
+
+
+def _scale(before: Floats, after: Floats) -> float:
+    if len(before) < 2:
+        return 1.0
     scale, shift = np.polyfit(before, after, 1)
-    if np.abs(before * scale + shift - after).max() > 1:
-        scale = np.median(np.diff(after) / np.diff(before))  # Only some of the keys were moved.
-    found = Retiming(before, after, round(float(scale), 5) or 1.0)
-    # Snapping may have merged the first or the last key into its neighbour.
-    ends = np.array([[keys[[0, -1], 0] for keys in curve] for each in properties for curve in each])
-    old, new = np.stack([ends[:, :, 0].min(axis=0), ends[:, :, 1].max(axis=0)], axis=1)
-    is_merged = (np.abs(found.of(old) - new) < 1) & ~np.isin(old, before)
-    before, after = np.append(before, old[is_merged]), np.append(after, new[is_merged])
-    return Retiming(np.sort(before), np.sort(after), found.scale)
+    if np.abs(before * scale + shift - after).max() > 1:  # They were moved in several groups.
+        scale = np.median(np.diff(after) / np.diff(before))
+    return round(float(scale), 5) or 1.0
 
 
-def _pairs(old: Floats, new: Floats) -> Floats:
-    """(N, 2): the frames that keys were on and are on. A key is known by its value."""
-    if len(old) == len(new) and (is_same := old[:, 1] == new[:, 1]).mean() > 0.5:
-        return np.stack([old[is_same, 0], new[is_same, 0]], axis=1).astype(float)
-    old, new = _with_own_values(old), _with_own_values(new)
-    _, was, now = np.intersect1d(old[:, 1], new[:, 1], return_indices=True)
-    return np.stack([old[was, 0], new[now, 0]], axis=1).astype(float)
-
-
-def _with_own_values(keys: Floats) -> Floats:
-    _, firsts, counts = np.unique(keys[:, 1], return_index=True, return_counts=True)
-    return keys[firsts[counts == 1]]
+def of_all(written: Floats, properties: Sequence[Sequence[FCurve]]) -> Retiming | None:
+    """The retiming of a whole action. There is none if some property was left out of the move."""
+    found = [np.concatenate([pairs(curve) for curve in each]) for each in properties if each]
+    if not (retiming := between(written, np.concatenate(found))):
+        return None
+    first, last = retiming.before[np.abs(retiming.after - retiming.before) > NEAR][[0, -1]]
+    for were, now in (each.T for each in found):
+        if curves.within(were, first, last).any() and np.abs(now - were).max() <= NEAR:
+            return None
+    return retiming

@@ -1,56 +1,59 @@
 """The values that the user's animation gives to the properties of a bake, on any frames."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from typing import Any
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Key, Scene
+from bpy.types import ID, Key, Scene
 
 from ... import compat
 from ...engine.arrays import Floats
 from ..keys import curves, key_reduction
-from ..keys.keyed_properties import VALUE, KeyedProperty
+from ..keys.actions import Played, Player
+from ..keys.keyed_properties import VALUE, Channel, KeyedProperty
 from ..keys.playing import played
 from ..layer import shape_key_drivers
 from ..properties import settings
+from ..properties.bake import Owner
 from . import nla_strips, removal
 from .gaze_keys import Values
 
 
 @contextmanager
-def unbaked(owner: Any) -> Iterator[Any]:
-    """The armature or the shape keys as they would be with no bake: a copy, if that differs."""
-    is_keys = isinstance(owner, Key)
-    if not (settings.is_baked(owner) or (is_keys and compat.uses_nla(owner))):
-        yield owner
-        return
-    made: list[Any] = [(owner.user if is_keys else owner).copy()]
+def temporaries() -> Iterator[list[ID]]:
+    """A list of data to delete afterwards, all at once, since each deletion searches the file."""
+    made: list[ID] = []
     try:
-        copy = made[0].shape_keys if is_keys else made[0]
-        if settings.is_baked(copy):
-            made += removal.take_off_copy(copy)
-        if is_keys:
-            shape_key_drivers.remove_from(copy)
-        yield copy
+        yield made
     finally:
         bpy.data.batch_remove(made)
 
 
+def unbaked(owner: Owner, temporary: list[ID]) -> Owner:
+    """The object or the shape keys as they would be with no bake: a copy, if that differs."""
+    is_keys = isinstance(owner, Key)
+    if not (settings.is_baked(owner) or (is_keys and compat.uses_nla(owner))):
+        return owner
+    temporary.append(made := (owner.user if is_keys else owner).copy())
+    copy = cast(Owner, made.path_resolve("shape_keys") if is_keys else made)
+    temporary += removal.take_off_copy(copy)
+    if isinstance(copy, Key):
+        shape_key_drivers.remove_from(copy)
+    return copy
+
+
 @contextmanager
-def values_of(scene: Scene, owner: Any, every: Sequence[KeyedProperty]) -> Iterator[Values]:
+def values_of(scene: Scene, owner: Owner, every: Sequence[KeyedProperty]) -> Iterator[Values]:
     """From the curves themselves, or from Blender where strips have a say in them."""
     in_strips = _channels(compat.strips(owner)) if compat.uses_nla(owner) else set()
     if not nla_strips.replaces(owner) or any(in_strips.intersection(e.channels) for e in every):
         with played(scene, owner, every) as values:
             yield values
         return
-    animation = owner.animation_data
-    found = (
-        compat.curves_by_channel(animation.action, compat.slot_of(animation)) if animation else {}
-    )
+    found = Played.by(owner.animation_data).curves
 
     @cache
     def motion(keyed: KeyedProperty) -> key_reduction.Motion:
@@ -66,14 +69,12 @@ def values_of(scene: Scene, owner: Any, every: Sequence[KeyedProperty]) -> Itera
     yield lambda keyed, frames: motion(keyed)(frames)
 
 
-def _channels(players: Any) -> set[tuple[str, int]]:
-    found = (
-        curve for each in players for curve in compat.curves(each.action, compat.slot_of(each))
-    )
-    return {(curve.data_path, curve.array_index) for curve in found if curves.plays(curve)}
+def _channels(players: Iterable[Player]) -> set[Channel]:
+    found = (pair for each in players for pair in Played.by(each).curves.items())
+    return {channel for channel, curve in found if curves.plays(curve)}
 
 
-def below_a_strip(owner: Any, own: Values) -> Values:
+def below_a_strip(owner: Owner, own: Values) -> Values:
     """Under a strip, a channel that nothing else keys has its default, however it was posed."""
     players = [owner.animation_data, *compat.strips(owner)] if owner.animation_data else []
     keyed_now = _channels(players)

@@ -1,17 +1,6 @@
-"""What a bake added to an armature, to shape keys or to its Target Empty.
+"""What a bake wrote on an armature, on shape keys or on its Target Empty.
 
-The record's `notes` are JSON about the animation before the bake:
-
-    slot     the identifier of the source action's slot
-    resting  by data path, what the keyed channels held, since nothing else may key them
-    playback the source's blending, influence and extrapolation
-    use_nla  whether the NLA was on
-    others   for a strip: actions that were there, with names such as Blender gives a new one
-    active   for a strip: the digests of the action that was left active over it
-    gaze     from format 1 only: a fingerprint of the gaze
-    keys     from format 1 only: a digest of the keys
-
-Its `state` is a `Bake` as JSON. By that, the bake's keys are told from the user's at any time.
+Whatever differs from it in the baked action is an edit of the user's.
 """
 
 import base64
@@ -25,20 +14,24 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Action
+from bpy.types import Key
 
 from ... import compat
 from ...engine.arrays import Bools, Floats
 from ..keys import curves
+from ..keys.actions import Played, Player
 from ..keys.keyed_properties import Curves, KeyedProperty
-from ..properties import settings
-from .retiming import Retiming, between
+from ..properties.bake import MARK, Digests, Owner, Record, latest, records
+from . import retiming
+from .nla_strips import Signature
+from .retiming import Retiming
 
-# A custom property on a baked action. Blender's copies of the action have it too, which the
-# record's pointer does not always follow.
-MARK = "visual_attention_bake"
+VERSION = 3  # Of the stored state. That of a format 2 file has no version.
 NOT_BAKED = -1.0
 _HOLDER = re.compile(r'(pose\.bones|key_blocks)\["(\\.|[^"\\])*"\]')
+_NOT_STORED = {"record", "retiming", "unmoved", "renamed", "strip", "moves", "stamps"}
+
+Polish = tuple[Floats, Floats]  # Frames, and the difference that the user has made on each.
 
 
 @dataclass(frozen=True)
@@ -48,7 +41,10 @@ class Baked:
     keyed: KeyedProperty
     gaze: Floats  # On each of the bake's frames.
     written: list[curves.Keys]  # The keys of each curve, as the bake left them.
-    polish: tuple[Floats, Floats] | None = None  # Carried into those keys: frames, differences.
+    polish: Polish | None = None  # From an earlier bake. The written keys include it.
+    # For each curve that has been retimed since, by index: how, and the stamps of `written`.
+    moves: dict[int, Retiming] = field(default_factory=dict)
+    stamps: dict[int, Floats] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -57,18 +53,20 @@ class Bake:
     frames: Floats  # In the action's time.
     tolerances: Floats  # For each frame: radians, or NOT_BAKED.
     properties: list[Baked]
-    digests: dict[str, list[int | None]]  # Of all the action's curves: by data path, then index.
+    digests: Digests  # Of all the action's curves.
     slot: str | None = None
     fills_scene: bool = True  # No range was asked for, so a longer scene puts it out of date.
     is_copy: bool = False  # The action began as a copy of the source.
     source_digests: list[int] | None = None  # Of the source's curves, when it was baked.
-    gaze_strip: list[Any] | None = None  # These two are as `nla_strips.signature` gave them.
-    body_strip: list[Any] | None = None
-    has_old_edits: bool = False  # Made before there was a state, so they cannot be told apart.
-    old_edits_in: str = ""  # The action in which those of an earlier bake were left.
-    retiming: Retiming | None = None  # Since the bake. The frames and keys here are up to date.
-    # Since the bake: bones and shape keys, as the start of a data path. The rest is up to date.
-    renamed: dict[str, str] = field(default_factory=dict)
+    gaze_strip: Signature | None = None
+    body_strip: Signature | None = None
+    has_old_edits: bool = False  # Edits made in format 1, which cannot be told from the gaze.
+    # `load` sets the rest, and brings the fields above up to date with renames and retimings.
+    record: Record = Record()  # noqa: RUF009
+    retiming: Retiming | None = None  # Of the whole action.
+    unmoved: "Bake | None" = None  # This bake before any of its keys were moved.
+    strip: "Bake | None" = None  # If this describes a top action, the strip bake below it.
+    renamed: dict[str, str] = field(default_factory=dict)  # The starts of data paths.
 
     def covers(self, frames: Floats) -> Bools:
         """Whether there is gaze on each: on a baked frame, or on the way to or from one."""
@@ -81,109 +79,124 @@ class Bake:
         digests = self.digests.get(path, ())
         return digests[index] if index < len(digests) else None
 
+    @property
+    def resting(self) -> dict[str, float | list[float]]:
+        return {self.path_now(p): value for p, value in self.record.before["resting"].items()}
 
-def digests_of(found: Curves, known: Iterable[Baked] = ()) -> dict[str, list[int | None]]:
+
+def digests_of(found: Curves, known: Iterable[Baked] = ()) -> Digests:
+    """The curves of the `known` properties are as written, and need not be read."""
     shapes = {c: keys for b in known for c, keys in zip(b.keyed.channels, b.written, strict=True)}
-    digests: dict[str, list[int | None]] = {}
+    digests: Digests = {}
     for (path, index), curve in found.items():
-        row = digests.setdefault(path, [])
-        row += [None] * (index + 1 - len(row))
-        row[index] = curves.digest(curve, shapes.get((path, index)))
+        listed = digests.setdefault(path, [])
+        listed += [None] * (index + 1 - len(listed))
+        listed[index] = curves.digest(curve, shapes.get((path, index)))
     return digests
 
 
-def notes_of(owner: Any) -> dict[str, Any]:
-    return json.loads(settings.bake_record(owner).notes)
+def record_of(owner: Owner) -> Record:
+    return next(iter(records(owner)), None) or latest(owner)
 
 
-def has_state(owner: Any) -> bool:
-    return owner.is_property_set("attention_bake") and bool(settings.bake_record(owner).state)
+def has_state(owner: Owner) -> bool:
+    return bool(record_of(owner).state)
 
 
-def players(owner: Any, bake: Bake) -> list[Any]:
-    """The owner's animation data and strips that have the baked action, or a copy of it."""
-    baked = settings.bake_record(owner).action
-    return [
+def players(owner: Owner, bake: Bake) -> list[Player]:
+    """Those that have the baked action or a copy of it. A bake that is only stashed has none."""
+    found = [
         each
         for each in compat.players(owner)
-        if each.action and (each.action == baked or each.action.get(MARK) == bake.mark)
+        if each.action and (each.action == bake.record.action or each.action.get(MARK) == bake.mark)
     ]
+    playing = (owner.animation_data, *compat.strips(owner))
+    return found if bake.gaze_strip or any(each in playing for each in found) else []
 
 
-def actions(owner: Any, bake: Bake) -> list[tuple[Action, Any]]:
-    """Those that they play, with their slots; or else the baked action that was put aside."""
-    if played := [(each.action, compat.slot_of(each)) for each in players(owner, bake)]:
+def actions(owner: Owner, bake: Bake) -> list[Played]:
+    """The baked actions that the owner plays, or else the one that has been put aside."""
+    if played := [Played.by(each) for each in players(owner, bake)]:
         return list(dict.fromkeys(played))
-    action = settings.bake_record(owner).action
-    return [(action, compat.find_slot(action, bake.slot))] if action else []
+    action = bake.record.action
+    return [Played(action, compat.find_slot(action, bake.slot))] if action else []
 
 
-def curves_of(owner: Any, bake: Bake) -> Curves:
-    return next((compat.curves_by_channel(*each) for each in actions(owner, bake)), {})
+def curves_of(owner: Owner, bake: Bake) -> Curves:
+    return next((each.curves for each in actions(owner, bake)), {})
 
 
-def stored(owner: Any) -> Bake:
-    return _loads(settings.bake_record(owner).state)
+def stored(record: Record) -> Bake:
+    return replace(_parsed(record.state), record=record)
 
 
-def load(owner: Any) -> Bake:
-    return _following_retiming(owner, following_renames(owner, stored(owner)))
-
-
-def _following_retiming(owner: Any, bake: Bake) -> Bake:
-    if bake.gaze_strip or len(bake.frames) < 2 or not (retiming := _retiming(owner, bake)):
+def load(owner: Owner, record: Record | None = None) -> Bake:
+    """The bake as it is now, after any renaming of bones and retiming of keys."""
+    bake = following_renames(owner, stored(record or record_of(owner)))
+    found = curves_of(owner, bake)
+    every = [[curve for _, curve in each.keyed.curves_in(found)] for each in bake.properties]
+    if bake.gaze_strip or not any(retiming.has_moved(curve) for each in every for curve in each):
         return bake
-    found, step = curves_of(owner, bake), np.diff(bake.frames).min()
-    first, last = retiming.of(bake.frames[[0, -1]]) / step
-    frames = np.arange(np.floor(first + 1e-3), np.ceil(last - 1e-3) + 1) * step
-    were = retiming.back(frames)
+    # Blinks or eyes that were moved while the body stayed are polish.
+    rigs = (each for each in bpy.data.objects if each.type == "ARMATURE")
+    if (isinstance(owner, Key) or owner.type != "ARMATURE") and not any(
+        bake.mark == player.action.get(MARK) and has_state(rig) and load(rig).retiming
+        for rig in rigs
+        for player in compat.players(rig)
+        if player.action
+    ):
+        return bake
+    frames = np.concatenate([keys["co"][:, 0] for each in bake.properties for keys in each.written])
+    return following_moves(bake, found, retiming.of_all(frames, every))
+
+
+def following_moves(bake: Bake, found: Curves, whole: Retiming | None) -> Bake:
+    """A curve of the body follows its own keys. The others follow only the `whole` action."""
 
     def moved(each: Baked) -> Baked:
-        written = [
-            retiming.written(old, curves.shape(found[channel]) if channel in found else old)
-            for channel, old in zip(each.keyed.channels, each.written, strict=True)
-        ]
-        gaze = each.keyed.gaze_at(were, bake.frames, each.gaze)
-        polish = each.polish and (retiming.of(each.polish[0]), each.polish[1])
-        return Baked(each.keyed, gaze, written, polish)
+        written, moves, stamps = list(each.written), {}, {}
+        for index, curve in each.keyed.curves_in(found):
+            move = whole
+            if each.keyed.is_body:
+                move = retiming.between(written[index]["co"][:, 0], retiming.pairs(curve))
+            if move:
+                moves[index] = move
+                written[index], stamps[index] = move.written(written[index], curve)
+        return replace(each, written=written, moves=moves, stamps=stamps)
+
+    bake = replace(bake, properties=list(map(moved, bake.properties)), unmoved=bake)
+    if not whole or len(bake.frames) < 2:
+        return bake
+    step, now = np.diff(bake.frames).min(), whole.of(bake.frames)
+    frames = np.arange(np.floor(now.min() / step + 1e-3), np.ceil(now.max() / step - 1e-3) + 1)
+    were = whole.back(frames * step)
+
+    def with_gaze_moved(each: Baked) -> Baked:
+        if polish := each.polish:
+            at, order = np.unique(whole.of(polish[0]), return_index=True)
+            polish = at, polish[1][order]
+        return replace(each, gaze=each.keyed.gaze_at(were, bake.frames, each.gaze), polish=polish)
 
     return replace(
         bake,
-        frames=frames,
-        tolerances=bake.tolerances[
-            bake.frames.searchsorted(were - 1e-3).clip(max=len(bake.frames) - 1)
-        ],
-        properties=list(map(moved, bake.properties)),
-        retiming=retiming,
+        frames=frames * step,
+        tolerances=bake.tolerances[bake.frames.searchsorted(were - 1e-3).clip(max=len(now) - 1)],
+        properties=list(map(with_gaze_moved, bake.properties)),
+        retiming=whole,
     )
 
 
-def _retiming(owner: Any, bake: Bake) -> Retiming | None:
-    found, keys = curves_of(owner, bake), []
-    for each in bake.properties:
-        pairs = [(each.written[i]["co"], curve) for i, curve in each.keyed.curves_in(found)]
-        pairs = [(old, curve) for old, curve in pairs if len(old) and curve.keyframe_points]
-        # This is asked at each redraw, and the ends are quick to compare.
-        if pairs and all(np.allclose(old[[0, -1], 0], curve.range()) for old, curve in pairs):
-            return None
-        keys.append([(old, curves.get(curve)) for old, curve in pairs])
-    # Blinks or eyes that were moved while the body stayed are polish.
-    rigs = (each for each in bpy.data.objects if each.type == "ARMATURE" and has_state(each))
-    if getattr(owner, "type", "") == "ARMATURE" or any(
-        stored(rig).mark == bake.mark and load(rig).retiming for rig in rigs
-    ):
-        return between(keys)
-    return None
+def following_renames(owner: Owner, bake: Bake) -> Bake:
+    renamed = renames(owner, bake.digests, (path for path, _ in curves_of(owner, bake)))
+    return with_renames(bake, renamed) if renamed else bake
 
 
-def following_renames(owner: Any, bake: Bake) -> Bake:
-    if not (renamed := renames(owner, bake.digests, (path for path, _ in curves_of(owner, bake)))):
-        return bake
+def with_renames(bake: Bake, renamed: dict[str, str]) -> Bake:
     path_now = replace(bake, renamed=renamed).path_now
     return replace(
         bake,
         renamed=renamed,
-        digests={path_now(path): row for path, row in bake.digests.items()},
+        digests={path_now(path): listed for path, listed in bake.digests.items()},
         properties=[
             replace(each, keyed=replace(each.keyed, path=path_now(each.keyed.path)))
             for each in bake.properties
@@ -191,7 +204,7 @@ def following_renames(owner: Any, bake: Bake) -> Bake:
     )
 
 
-def renames(owner: Any, old_paths: Iterable[str], paths: Iterable[str]) -> dict[str, str]:
+def renames(owner: Owner, old_paths: Iterable[str], paths: Iterable[str]) -> dict[str, str]:
     """Blender renames the curves that are played, in place. Their order tells which is which."""
     before, now = _holders(old_paths), _holders(paths)
     gone = [each for each in before if each not in now and not exists(owner, each)]
@@ -202,15 +215,21 @@ def _holders(paths: Iterable[str]) -> dict[str, None]:
     return dict.fromkeys(match[0] for match in map(_HOLDER.match, paths) if match)
 
 
-def exists(owner: Any, path: str) -> bool:
+def exists(owner: Owner, path: str) -> bool:
+    """The empty path is that of the owner itself."""
     try:
-        owner.path_resolve(path)
+        return not path or owner.path_resolve(path) is not None
     except ValueError:
         return False
-    return True
+
+
+def is_old(record: Record) -> bool:
+    """Whether it is of a bake that was saved in format 1 or 2."""
+    return bool(record.before_json) and not record.state.startswith(f'{{"version":{VERSION},')
 
 
 def dumps(thing: Any) -> str:
+    """JSON, which may also hold dataclasses and NumPy arrays."""
     return json.dumps(thing, default=_packed, separators=(",", ":"))
 
 
@@ -218,26 +237,24 @@ def loads(text: str) -> Any:
     return json.loads(text, object_hook=_unpacked)
 
 
-def _packed(thing: Any) -> dict[str, Any]:
-    if not isinstance(thing, np.ndarray):
-        return vars(thing)
-    data = base64.b64encode(zlib.compress(thing.tobytes(), 1)).decode()
-    return {"array": data, "type": thing.dtype.str, "shape": thing.shape}
+def _packed(thing: Bake | Baked | KeyedProperty | Floats) -> dict[str, Any]:
+    if isinstance(thing, np.ndarray):
+        data = base64.b64encode(zlib.compress(thing.tobytes(), 1)).decode()
+        return {"array": data, "type": thing.dtype.str, "shape": thing.shape}
+    fields = {name: value for name, value in vars(thing).items() if name not in _NOT_STORED}
+    return {"version": VERSION} | fields if isinstance(thing, Bake) else fields
 
 
 def _unpacked(fields: dict[str, Any]) -> Any:
-    if "array" not in fields:
-        return fields
-    data = zlib.decompress(base64.b64decode(fields["array"]))
-    return np.frombuffer(data, fields["type"]).reshape(fields["shape"])
+    """JSON does not store classes, so each is known by a field that only it has."""
+    if "array" in fields:
+        data = zlib.decompress(base64.b64decode(fields["array"]))
+        return np.frombuffer(data, fields["type"]).reshape(fields["shape"])
+    if "written" in fields:
+        return Baked(KeyedProperty(**fields.pop("keyed")), **fields)
+    return fields
 
 
 @lru_cache(maxsize=8)
-def _loads(text: str) -> Bake:
-    fields = loads(text)
-    return Bake(properties=list(map(baked_from, fields.pop("properties"))), **fields)
-
-
-def baked_from(fields: dict[str, Any]) -> Baked:
-    keyed = KeyedProperty(**fields["keyed"])
-    return Baked(keyed, fields["gaze"], fields["written"], fields["polish"])
+def _parsed(text: str) -> Bake:
+    return Bake(**{n: v for n, v in loads(text).items() if n in Bake.__dataclass_fields__})

@@ -2,16 +2,16 @@
 
 import zlib
 from functools import cache
-from typing import Any
+from typing import cast
 
 import numpy as np
-from bpy.types import FCurve
+from bpy.types import FCurve, FModifier, FModifierEnvelopeControlPoint, NlaStrip, bpy_struct
 
-from ...engine.arrays import Floats
+from ...engine.arrays import Bools, Floats, Ints
 
-Keys = dict[str, Any]  # By the name of a Keyframe's property, an array with a row for each key.
+Keys = dict[str, np.ndarray]  # By the name of a Keyframe's property, its values for all keys.
 
-CONSTANT, LINEAR, BEZIER = 0, 1, 2  # Keyframe.interpolation; the easing types follow.
+CONSTANT, LINEAR, BEZIER, ELASTIC = 0, 1, 2, 7  # Keyframe.interpolation. Above 2 it is an easing.
 FREE, ALIGNED = 0, 3  # Keyframe.handle_left_type
 _FIELDS = {
     "co": (2, np.float32),
@@ -69,7 +69,7 @@ def append(curve: FCurve, frames: Floats, values: Floats) -> None:
     replace_between(curve, joined(frames, values, np.full(len(frames), LINEAR)))
 
 
-def joined(frames: Floats, values: Floats, kinds: Any, slopes: Floats | None = None) -> Keys:
+def joined(frames: Floats, values: Floats, kinds: Ints, slopes: Floats | None = None) -> Keys:
     """Keys with these interpolations, and with handles along the slopes if there are any."""
     keys: Keys = {"co": np.stack([frames, values], axis=1), "interpolation": kinds[:, None]}
     if slopes is not None:
@@ -99,7 +99,7 @@ def replace_between(curve: FCurve, keys: Keys) -> None:
     write(curve, spliced(old, new, first, last))
 
 
-def within(frames: Floats, first: float, last: float) -> Any:
+def within(frames: Floats, first: float, last: float) -> Bools:
     return (frames > first - _SAME_FRAME) & (frames < last + _SAME_FRAME)
 
 
@@ -107,8 +107,11 @@ def spliced(outer: Keys, inner: Keys, first: float, last: float) -> Keys:
     """The keys of `inner` between two frames, and those of `outer` elsewhere."""
     outside, inside = (within(keys["co"][:, 0], first, last) for keys in (outer, inner))
     both = {name: np.concatenate([outer[name][~outside], inner[name][inside]]) for name in outer}
-    order = both["co"][:, 0].argsort()
-    return {name: values[order] for name, values in both.items()}
+    return select(both, both["co"][:, 0].argsort())
+
+
+def select(keys: Keys, indices: Ints) -> Keys:
+    return {name: values[indices] for name, values in keys.items()}
 
 
 def overwrite(curve: FCurve, values: Floats) -> bool:
@@ -135,26 +138,30 @@ def plays(curve: FCurve) -> bool:
     return bool(has_values) and not is_muted(curve)
 
 
-def digest(curve: FCurve, keys: Keys | None = None) -> int:
-    """Changes with whatever changes the curve's values. `keys` is its `shape`, if at hand."""
+def settings_of(curve: FCurve) -> str:
+    """Whatever decides the curve's values apart from its keys."""
     modifiers = [
         (_values(each), [_values(point) for point in getattr(each, "control_points", ())])
         for each in curve.modifiers
     ]
-    total = zlib.crc32(repr((is_muted(curve), curve.extrapolation, modifiers)).encode())
+    return repr((is_muted(curve), curve.extrapolation, modifiers))
+
+
+def digest(curve: FCurve, keys: Keys | None = None) -> int:
+    """A checksum of all that decides the curve's values. `keys` is its `shape`, if at hand."""
+    total = zlib.crc32(settings_of(curve).encode())
     for values in (keys or shape(curve)).values():
         total = zlib.crc32(values.tobytes(), total)
     return total
 
 
-def _values(struct: Any) -> dict[str, Any]:
-    """The settings of a modifier or of one of its points."""
+def _values(struct: FModifier | FModifierEnvelopeControlPoint) -> dict[str, str | float | tuple]:
     found = {name: getattr(struct, name) for name in _setting_names(type(struct))}
     return {n: v if isinstance(v, str | int | float) else tuple(v) for n, v in found.items()}
 
 
 @cache
-def _setting_names(kind: Any) -> list[str]:
+def _setting_names(kind: type[bpy_struct]) -> list[str]:
     names = (each.identifier for each in kind.bl_rna.properties if not each.is_readonly)
     return [name for name in names if name not in {"active", "show_expanded", "name"}]
 
@@ -165,24 +172,23 @@ def copy(source: FCurve, copy: FCurve) -> None:
     copy_settings(source, copy)
 
 
-def copy_settings(source: Any, copy: Any) -> None:
+def copy_settings(source: FCurve, copy: FCurve) -> None:
     copy.extrapolation, copy.mute = source.extrapolation, is_muted(source)
     copy_modifiers(source, copy)
 
 
-def copy_modifiers(source: Any, copy: Any) -> None:
-    """Between curves, or between NLA strips."""
+def copy_modifiers(source: FCurve | NlaStrip, copy: FCurve | NlaStrip) -> None:
     clear_modifiers(copy)
     for modifier in source.modifiers:
-        twin = copy.modifiers.new(modifier.type)
+        twin = cast(FCurve, copy).modifiers.new(modifier.type)
         for _ in range(2):  # Each end of a range is clamped by where the other is at the time.
             for name, value in _values(modifier).items():
                 setattr(twin, name, value)
         for point in getattr(modifier, "control_points", ()):
-            added = twin.control_points.add(point.frame)
+            added = twin.path_resolve("control_points", False).add(point.frame)
             added.min, added.max = point.min, point.max
 
 
-def clear_modifiers(curve: Any) -> None:
+def clear_modifiers(curve: FCurve | NlaStrip) -> None:
     for modifier in list(curve.modifiers):
-        curve.modifiers.remove(modifier)
+        cast(FCurve, curve).modifiers.remove(modifier)

@@ -4,23 +4,24 @@ Values are (F, n), as its curves hold them. Gaze is (F, 3), a rotation vector or
 shape key (F, 1), how much of the way to 1 it goes.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from bpy.types import FCurve
+from numpy.typing import ArrayLike
 
 from ...engine import geometry as geo
 from ...engine.arrays import Floats
 from ..read.face.shape_keys import FULL_LOOK as FULL_LOOK
-from . import curves, rotations
+from . import curves, key_reduction, rotations
 
 LOCATION, VALUE = "LOCATION", "VALUE"
 BETWEEN_FRAMES = np.radians(0.02)  # A straight line that is further off than this gets more keys.
 EXACT = np.radians(0.0025)  # The tolerance for keys that stand for the user's own animation.
 
-Curves = Mapping[tuple[str, int], FCurve]  # By data path and index.
+Channel = tuple[str, int]  # A data path and an index.
+Curves = Mapping[Channel, FCurve]
 
 
 def interpolated(frames: Floats, known: Floats, values: Floats) -> Floats:
@@ -51,18 +52,26 @@ class KeyedProperty:
         return np.array(special.get(self.mode, (0, 0, 0)), float)
 
     @property
-    def channels(self) -> list[tuple[str, int]]:
+    def channels(self) -> list[Channel]:
         return [(self.path, index) for index in range(len(self.default))]
 
-    def error(self, angle: Any) -> Any:
+    def error(self, angle: float) -> float:
         """The largest error in the values that cannot be more than this angle."""
         per_radian = {"QUATERNION": 1 / 2, "AXIS_ANGLE": 1 / 2.3, VALUE: 1 / FULL_LOOK}
         return angle * (self.reach if self.mode == LOCATION else per_radian.get(self.mode, 1 / 1.5))
 
+    def keys_for(
+        self, motion: key_reduction.Motion, frames: Floats, angles: Callable[[Floats], Floats]
+    ) -> list[curves.Keys]:
+        """Keys that follow the motion. `angles` gives each frame's tolerance; 0 keys that frame."""
+        error = self.error(BETWEEN_FRAMES)
+        samples = key_reduction.follow(motion, frames, error, self.is_quaternion)
+        return key_reduction.thin(motion, samples, angles(samples.frames) * self.error(1))
+
     def curves_in(self, found: Curves) -> Iterator[tuple[int, FCurve]]:
         return ((each[1], found[each]) for each in self.channels if each in found)
 
-    def evaluate(self, found: Curves, resting: Any, frames: Floats) -> Floats:
+    def evaluate(self, found: Curves, resting: ArrayLike, frames: Floats) -> Floats:
         values = np.tile(np.array(resting, float, ndmin=1), (len(frames), 1))
         for index, curve in self.curves_in(found):
             if curves.plays(curve):
@@ -70,7 +79,7 @@ class KeyedProperty:
         return values
 
     def gaze_at(self, frames: Floats, known: Floats, gaze: Floats) -> Floats:
-        """Between frames it goes as the live layer's straight keys take it."""
+        """Between the `known` frames, the gaze is interpolated as the live layer's keys do it."""
         if not self.is_rotation:
             return interpolated(frames, known, gaze)
         keys = rotations.to_channels(geo.quat_from_rotvec(gaze), self.mode)
@@ -94,7 +103,7 @@ class KeyedProperty:
         return geo.rotvec_from_quat(geo.compose(back, self._quaternions(values)))
 
     def difference(self, before: Floats, after: Floats) -> Floats:
-        """For `added`. It means the same in a copied action and in a Combine strip."""
+        """What `added` takes. It means the same in a copied action and in a Combine strip."""
         return self.gaze_between(before, after) if self.is_quaternion else after - before
 
     def added(self, values: Floats, difference: Floats) -> Floats:

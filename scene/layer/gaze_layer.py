@@ -7,11 +7,11 @@ or an empty that eyes track, has a layer of its own.
 """
 
 from collections.abc import Iterable, Iterator
-from typing import Any
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import Action, Object
+from bpy.types import Action, ActionConstraint, FCurve, Object
 
 from ... import compat
 from ...engine import geometry as geo
@@ -51,10 +51,10 @@ def intact(character: Character, frame_range: FrameRange) -> bool:
     return all(_intact(*each, frame_range) for each in character.layers.items())
 
 
-def _intact(owner: Object, layer: Layer, frame_range: FrameRange) -> Any:
+def _intact(owner: Object, layer: Layer, frame_range: FrameRange) -> ActionConstraint | None:
     """One of its constraints, if the layer is whole, fits the character and is nobody else's."""
-    found: Any = [_in_place(owner, each) for each in layer.values()]
-    if not all(found) or not (action := found[0].action):
+    found = [placed for each in layer.values() if (placed := _in_place(owner, each))]
+    if len(found) < len(layer) or not (action := found[0].action):
         return None
     timed = all(
         compat.find_driver(owner, each.path_from_id("eval_time"))
@@ -73,10 +73,10 @@ def _intact(owner: Object, layer: Layer, frame_range: FrameRange) -> Any:
     return found[0] if all(played.find(path) for path in paths) else None
 
 
-def _in_place(owner: Object, joint: LayeredJoint) -> Any:
+def _in_place(owner: Object, joint: LayeredJoint) -> ActionConstraint | None:
     stack = joint.on(owner).constraints
     place = stack.find(joint.retarget) + 1 if joint.retarget else 0
-    found = stack[place] if stack.find(LAYER_NAME) == place else None
+    found = cast(ActionConstraint, stack[place]) if stack.find(LAYER_NAME) == place else None
     is_in_space = found and (joint.bone or _space(owner) == _space_of(found))
     return found if is_in_space else None
 
@@ -86,7 +86,7 @@ def _space(obj: Object) -> tuple[Object | None, str]:
     return obj.parent, obj.parent_bone if obj.parent and obj.parent_type == "BONE" else ""
 
 
-def _space_of(constraint: Any) -> tuple[Object | None, str]:
+def _space_of(constraint: ActionConstraint) -> tuple[Object | None, str]:
     return constraint.space_object, constraint.space_subtarget
 
 
@@ -101,7 +101,9 @@ def write(character: Character, frame_range: FrameRange, channels: Channels) -> 
         write_one(owner, layer, frame_range, channels)
 
 
-def write_one(owner: Object, layer: Layer, frame_range: FrameRange, channels: Channels) -> Any:
+def write_one(
+    owner: Object, layer: Layer, frame_range: FrameRange, channels: Channels
+) -> ActionConstraint:
     """Returns one of its constraints."""
     constraint = _intact(owner, layer, frame_range) or _build(owner, layer, frame_range)
     channel_drivers.update(owner, owner, channel_drivers.face_controls(layer))
@@ -110,7 +112,9 @@ def write_one(owner: Object, layer: Layer, frame_range: FrameRange, channels: Ch
     return constraint
 
 
-def overwrite(owner: Object, layer: Layer, constraint: Any, channels: Channels) -> bool:
+def overwrite(
+    owner: Object, layer: Layer, constraint: ActionConstraint, channels: Channels
+) -> bool:
     """Returns whether any value differs."""
     found = compat.curve_list(constraint.action, compat.slot_of(constraint))
     values = {role: _values(owner, each, channels[role]) for role, each in layer.items()}
@@ -159,7 +163,7 @@ def _to_parent(owner: Object, joint: LayeredJoint) -> Floats:
     return np.eye(3) if is_same else np.array(owner.matrix_parent_inverse)[:3, :3]
 
 
-def _build(owner: Object, layer: Layer, frame_range: FrameRange) -> Any:
+def _build(owner: Object, layer: Layer, frame_range: FrameRange) -> ActionConstraint:
     remove(owner)
     action = bpy.data.actions.new(f"{LAYER_NAME} {owner.name}")
     action[MARK] = _signature(owner, layer, frame_range)
@@ -185,9 +189,9 @@ def _build(owner: Object, layer: Layer, frame_range: FrameRange) -> Any:
 
 def _attach(
     owner: Object, joint: LayeredJoint, frame_range: FrameRange, timer: Object | None
-) -> Any:
+) -> ActionConstraint:
     stack = joint.on(owner).constraints
-    layer: Any = stack.get(LAYER_NAME) or stack.new("ACTION")
+    layer = cast(ActionConstraint, stack.get(LAYER_NAME) or stack.new("ACTION"))
     layer.name, layer.show_expanded, layer.mix_mode = LAYER_NAME, False, "AFTER_SPLIT"
     layer.owner_space = "LOCAL" if joint.bone else "CUSTOM" if owner.parent else "WORLD"
     if not joint.bone:
@@ -197,7 +201,7 @@ def _attach(
     if timer:
         layer.target, layer.transform_channel, layer.min, layer.max = timer, "LOCATION_X", 0, 1
     else:
-        _drive(layer.driver_add("eval_time"), _progress(frame_range))
+        _drive(cast(FCurve, layer.driver_add("eval_time")), _progress(frame_range))
     others = [each.name for each in stack if each != layer]
     place = others.index(joint.retarget) + 1 if joint.retarget else 0
     if stack.find(LAYER_NAME) != place:
@@ -207,32 +211,36 @@ def _attach(
 
 def _timer(frame_range: FrameRange) -> Object:
     timer = bpy.data.objects.new(f"{LAYER_NAME} Time", None)
-    _drive(timer.driver_add("location", 0), _progress(frame_range))
+    _drive(cast(FCurve, timer.driver_add("location", 0)), _progress(frame_range))
     return timer
 
 
-def _drive(curve: Any, expression: str) -> None:
+def _drive(curve: FCurve, expression: str) -> None:
     # The keys that Blender gives a new driver would round values near them.
     curve.keyframe_points.clear()
     curve.driver.expression = expression
 
 
-def remove(owner: Object) -> None:
-    generated: set[Action] = set()
+def remove(*owners: Object) -> None:
+    # Each deletion searches the whole file, so the actions are deleted together.
+    _discard({action for owner in owners for action in _detach(owner) if action})
+
+
+def _detach(owner: Object) -> list[Action | None]:
+    played = []
     for posed in owner.pose.bones if owner.pose else [owner]:
-        layer: Any = posed.constraints.get(LAYER_NAME)
-        if layer and layer.type == "ACTION":
-            generated.add(layer.action)
+        if isinstance(layer := posed.constraints.get(LAYER_NAME), ActionConstraint):
+            played.append(layer.action)
             if owner.override_library and layer.is_override_data:
                 # It is the linked file's, and would come back on reopening: empty it instead.
                 layer.action = layer.target = None
             else:
                 layer.driver_remove("eval_time")
                 posed.constraints.remove(layer)
-    if generated:
+    if played:
         channel_drivers.update(owner)
         compat.tidy(owner)
-        _discard(filter(None, generated))
+    return played
 
 
 def layered_objects(objects: Iterable[Object]) -> list[Object]:

@@ -1,9 +1,8 @@
 """Blender plays an object's keys again when a driver is added or removed. That would discard a
 pose which the animator has made and not keyed yet, so it is noted first and put back."""
 
-from typing import Any
-
 import numpy as np
+from bpy.types import Object
 
 _CHANNELS = {
     "location": 3,
@@ -16,7 +15,7 @@ _CHANNELS = {
 Pose = dict[str, tuple[tuple[float, ...], bytes]]
 
 
-def note(armature: Any) -> Pose:
+def note(armature: Object) -> Pose:
     pose = {}
     for name, width in _CHANNELS.items():
         values = np.empty(width * len(armature.pose.bones), np.float32)
@@ -25,7 +24,7 @@ def note(armature: Any) -> Pose:
     return pose
 
 
-def put_back(armature: Any, pose: Pose) -> None:
+def put_back(armature: Object, pose: Pose) -> None:
     if note(armature) != pose:
         for name, (own, bones) in pose.items():
             setattr(armature, name, own)

@@ -1,23 +1,25 @@
 """The live gaze on shape keys: a driver whose keys hold our values joined with the user's own."""
 
-import json
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, cast
+from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import FCurve, Key, Mesh
+from bpy.types import ID, Action, AnimData, FCurve, Key, Mesh, Object
+from bpy.types import ShapeKey as Block
 
 from ... import compat
 from ...engine.arrays import Floats
 from ...engine.motion.skeleton import Channels
-from ..keys import curves, key_reduction
+from ..keys import actions, curves, key_reduction
+from ..keys.actions import Played
 from ..keys.keyed_properties import BETWEEN_FRAMES, VALUE, KeyedProperty
 from ..keys.keyed_properties import FULL_LOOK as FULL_LOOK
 from ..keys.playing import played
 from ..properties import settings
+from ..properties.bake import records
 from ..read.characters import Character, ShapeKey
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
@@ -33,11 +35,11 @@ def action_frames(frame_range: FrameRange, count: int) -> Floats:
     return (frame_range.start + np.arange(count)) * frame_range.stretch
 
 
-def _driver_of(block: Any) -> Any:
+def _driver_of(block: Block) -> FCurve | None:
     return compat.find_driver(block.id_data, block.path_from_id("value"))
 
 
-def resting_value(block: Any) -> float:
+def resting_value(block: Block) -> float:
     """A keyed value is whatever the current frame made it; its curve will bring it back."""
     driver = _driver_of(block)
     resting = shape_keys.resting_value(driver) if driver else None
@@ -49,22 +51,18 @@ def _from_action(key: ShapeKey, frames: Floats) -> Floats:
     block = shape_keys.block_of(key)
     keys, path = cast(Key, block.id_data), block.path_from_id("value")
     animation, resting = keys.animation_data, resting_value(block)
-    action, slot = (animation.action, compat.slot_of(animation)) if animation else (None, None)
-    if settings.is_baked(keys):
-        record = settings.bake_record(keys)
-        before, action = json.loads(record.notes), record.source
-        resting = before["resting"].get(path, resting)
-        slot = action and compat.find_slot(action, before["slot"])
-    for curve in compat.curves(action, slot):
-        if curve.data_path == path and curves.plays(curve):
-            found = curves.evaluate(curve, frames)
-            return found * _weights(animation, action, frames) if compat.uses_nla(keys) else found
+    own = Played.by(animation)
+    for record in records(keys)[:1]:
+        own, resting = Played.source_of(record), record.before["resting"].get(path, resting)
+    if own.action and (curve := own.curves.get((path, 0))) and curves.plays(curve):
+        found = curves.evaluate(curve, frames)
+        return found * _weights(animation, own.action, frames) if compat.uses_nla(keys) else found
     return np.full(len(frames), resting, float)
 
 
-def _weights(animation: Any, action: Any, frames: Floats) -> Floats:
+def _weights(animation: AnimData, action: Action, frames: Floats) -> Floats:
     """How the NLA blends the active action onto 0, where no strip has the shape key."""
-    (start, end), holds = action.frame_range, animation.action_extrapolation
+    (start, end), holds = actions.active_range(action), animation.action_extrapolation
     plays = ((frames >= start) | (holds == "HOLD")) & ((frames <= end) | (holds != "NOTHING"))
     sign = {"SUBTRACT": -1, "MULTIPLY": 0}.get(animation.action_blend_type, 1)
     return plays * sign * animation.action_influence
@@ -123,15 +121,16 @@ def values(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats
 
 
 def write(
-    character: Character, meshes: Iterable[Any], frame_range: FrameRange, channels: Channels
+    character: Character, meshes: Iterable[Object], frame_range: FrameRange, channels: Channels
 ) -> None:
     blocks = [shape_keys.block_of(key) for key in character.shape_keys]
     keep = {(block.id_data, block.path_from_id("value")) for block in blocks}
     lids = channel_drivers.face_controls(character.joints)
-    for mesh in (each for each in meshes if each.data.shape_keys):
-        channel_drivers.update(mesh.data.shape_keys, character.obj, lids)
-        if shape_keys.is_local(mesh):
-            remove_from(mesh.data.shape_keys, keep)
+    for mesh in meshes:
+        if keys := getattr(mesh.data, "shape_keys", None):
+            channel_drivers.update(keys, character.obj, lids)
+            if shape_keys.is_local(mesh):
+                remove_from(keys, keep)
     frames = action_frames(frame_range, frame_range.frames)
     for key, block in zip(character.shape_keys, blocks, strict=True):
         if not (curve := _driver_of(block)):
@@ -151,12 +150,12 @@ def read(key: ShapeKey, frame_range: FrameRange) -> Floats | None:
     """Our driver's value on each frame, if there is one for this range."""
     curve = _driver_of(shape_keys.block_of(key))
     frames = action_frames(frame_range, frame_range.frames)
-    if not (curve and curve.keyframe_points and np.allclose(curve.range(), frames[[0, -1]])):
+    if not (curve and curve.keyframe_points and np.allclose(curve.range()[:], frames[[0, -1]])):
         return None
     return np.interp(frames, *curves.get(curve).T)
 
 
-def remove(meshes: Iterable[Any]) -> None:
+def remove(meshes: Iterable[Object]) -> None:
     for mesh in meshes:
         keys = getattr(mesh.data, "shape_keys", None)
         if keys:
@@ -165,7 +164,7 @@ def remove(meshes: Iterable[Any]) -> None:
             remove_from(keys)
 
 
-def remove_from(keys: Any, keep: Iterable[tuple[Any, str]] = ()) -> None:
+def remove_from(keys: Key, keep: Iterable[tuple[ID | None, str]] = ()) -> None:
     for curve in list(compat.drivers(keys)):
         path, resting = curve.data_path, shape_keys.resting_value(curve)
         if resting is not None and (keys, path) not in keep:

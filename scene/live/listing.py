@@ -17,6 +17,7 @@ from bpy.types import Collection, Object
 from ...engine.arrays import Bools, Floats, runs
 from ...engine.inputs import Point
 from ...engine.looks import REASON_NAMES, Blink, Source
+from ..bake import state
 from ..properties import recordings, settings
 from ..properties.recordings import RecordedLook, Recording
 from ..read.characters import Output
@@ -167,7 +168,7 @@ def _is_among(look: ListedLook, others: Iterable[ListedLook]) -> bool:
 def baked_take(cache: GazeCache, row: int) -> tuple[Recording, ...] | None:
     """None if the character is live, or if its bake is from a format that recorded no take."""
     character = cache.description.characters[row]
-    text = character.output is Output.BAKE and settings.character(character.obj).baked_take
+    text = character.output is Output.BAKE and state.record_of(character.obj).take
     return recordings.loads(text) if text else None
 
 

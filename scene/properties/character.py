@@ -91,7 +91,6 @@ class CharacterSettings(PropertyGroup):
     saved_inputs: record(StringProperty)  # For these three, see `live/saved_takes.py`.
     saved_take: record(StringProperty)
     saved_targets: collection(NamedTarget)
-    baked_take: record(StringProperty)  # A recording of what was baked.
     doubt: record(StringProperty)
     head_rest: record(FloatVectorProperty, size=4)  # How the head bone lay when the face was set.
 

@@ -6,7 +6,7 @@ from bpy.props import PointerProperty
 from bpy.types import ID, Collection, Key, Object, Scene
 
 from ...compat import register_classes_factory
-from .bake import BakeRecord
+from .bake import BakeRecord, Owner, records
 from .character import FORMAT as FORMAT
 from .character import CharacterSettings, ShapeKeySettings
 from .cue import CueSettings
@@ -106,8 +106,8 @@ def bake_record(owner: Any) -> BakeRecord:
     return owner.attention_bake
 
 
-def is_baked(owner: ID) -> bool:
-    return owner.is_property_set("attention_bake") and bool(bake_record(owner).notes)
+def is_baked(owner: Owner) -> bool:
+    return bool(records(owner))
 
 
 def scene_settings(scene: Any) -> SceneSettings:

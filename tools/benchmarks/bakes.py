@@ -73,6 +73,18 @@ def crowd() -> list[Figure]:
     ]
 
 
+def removal() -> list[Figure]:
+    def seconds(characters: int) -> float:
+        armatures, things = sets.crowd_shot(characters, 5, 30)
+        set_up(armatures, things)
+        api.bake(armatures, target_empty=True)
+        return timed(lambda: api.remove_bake(armatures))
+
+    few, many = statistics.median(seconds(20) for _ in range(3)), seconds(200)
+    remark = f"{many:.2f} s against {few:.2f} s"
+    return [Figure("Remove the bakes of ten times the characters", many / few, 12, remark)]
+
+
 def heavy() -> list[Figure]:
     def build() -> sets.Cast:
         cast = sets.shot(250)

@@ -22,7 +22,7 @@ ROWS = {
     row.__name__: row
     for row in (
         *(edits.edit_plain, edits.edit_rigify, edits.edit_crowd, edits.unrelated),
-        *(bakes.shot, bakes.rigify, bakes.crowd, bakes.heavy, bakes.playback),
+        *(bakes.shot, bakes.rigify, bakes.crowd, bakes.removal, bakes.heavy, bakes.playback),
         *(sizes.scaling, sizes.adding, sizes.thousand, sizes.scatter, sizes.rig_set_up),
     )
 }

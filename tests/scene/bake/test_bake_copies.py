@@ -158,7 +158,7 @@ def test_a_format_1_bake_plays_bakes_again_and_comes_off_with_the_users_work_kep
 @pytest.mark.parametrize("discard", [False, True])
 def test_the_action_that_keeps_format_1_polish_is_named_until_it_is_let_go(discard):
     def messages():
-        return [each.message for each in api.problems() if "first release" in each.message]
+        return [each.message for each in api.problems() if "bake of" in each.message]
 
     armature, _ = open_old("Worked")
     old = armature.attention_bake.action
@@ -189,3 +189,26 @@ def test_a_format_1_bake_takes_polish_and_a_bake_of_other_frames(name):
     after, values_after = shown(armature, OLD_SEEN, range(1, 25))
     assert gap(after, before) < 0.1
     assert values_after == pytest.approx(values, abs=1e-4)
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize("name", ["Action", "Strip", "Moved"])
+def test_a_format_2_bake_plays_bakes_again_and_comes_off_with_the_users_work_kept(name, again):
+    def seen():
+        return shown(armature, ("spine", "chest", "head", "eye.L", "upper_arm.R"), OLD_FRAMES)
+
+    path = OLD.with_name("format_2_bakes")
+    bpy.ops.wm.open_mainfile(filepath=str(path.with_suffix(".blend")), load_ui=False)
+    armature = scene().objects[name]
+    expected = json.loads(path.with_suffix(".json").read_text())[name]
+    assert gap(seen()[0], np.array(expected["baked"][0])) < 0.1
+    assert seen()[1] == pytest.approx(np.array(expected["baked"][1]), abs=1e-4)
+    assert status.has_polish(armature)
+    if again:
+        api.bake(armature, mode="NLA" if name == "Strip" else "ACTION")
+        assert status.has_polish(armature)
+        assert not api.bake_is_out_of_date(armature)
+    api.remove_character(armature)
+    assert gap(seen()[0], np.array(expected["own"][0])) < 0.02
+    assert armature.animation_data.action.name == f"{name} Body"
+    assert not armature.animation_data.nla_tracks

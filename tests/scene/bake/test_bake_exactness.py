@@ -6,7 +6,7 @@ import pytest
 
 import skeletons
 from baked import END, EQUAL, STILL, TURNED, actor, face_keys, pose, push_down, shown, turn
-from measure import around, gap, interpolate, key, reopen, scene
+from measure import around, gap, interpolate, key, own_curves, reopen, scene
 from support import import_rig
 from visual_attention import api
 
@@ -48,6 +48,29 @@ BLENDINGS = {
     "no hold": {"action_extrapolation": "NOTHING"},
     "hold forward": {"action_extrapolation": "HOLD_FORWARD"},
 }
+
+
+@MODES
+@pytest.mark.parametrize("has_strips", [False, True])
+@pytest.mark.parametrize("kind", ["cycled", "manual range", "cyclic manual range"])
+def test_an_action_that_holds_nothing_bakes_as_it_plays(kind, has_strips, mode):
+    armature = actor()
+    animation = armature.animation_data
+    push_down(armature) if has_strips else setattr(animation, "action", None)
+    for bone in ("spine", "upper_arm.R"):
+        turn(armature, bone, f8=STILL, f12=TURNED, f20=STILL)
+    action, animation.action_extrapolation = animation.action, "NOTHING"
+    for curve in own_curves(armature) if "cycl" in kind else ():
+        curve.modifiers.new("CYCLES")
+    if "manual" in kind:
+        action.use_frame_range, action.use_cyclic = True, "cycl" in kind
+        action.frame_range = 10, 14
+    frames = range(1, 33)
+    live = shown(armature, frames=frames)[0]
+    api.bake(armature, mode=mode)
+    assert gap(shown(armature, frames=frames)[0], live) < 1.5 * EQUAL[mode]
+    api.remove_bake(armature)
+    assert gap(shown(armature, frames=frames)[0], live) < 0.01
 
 
 @MODES

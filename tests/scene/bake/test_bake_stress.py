@@ -13,6 +13,7 @@ from panel_drawing import draw_every_panel
 from visual_attention import api, compat
 from visual_attention.scene.bake import state
 from visual_attention.scene.properties import settings
+from visual_attention.scene.properties.bake import MARK
 
 VISITS = (3, 12, 21, 29)
 SEEN = ("spine", "chest", "head", "eye.L")
@@ -215,7 +216,7 @@ def test_nothing_done_to_a_baked_character_is_lost(seed, mode, tmp_path):
     playing = [
         p.action for o in (*scene().objects, *bpy.data.shape_keys) for p in compat.players(o)
     ]
-    assert not [action.name for action in playing if action and state.MARK in action]
+    assert not [action.name for action in playing if action and MARK in action]
     assert bpy.data.scenes.keys() == ["Scene"]
     assert not [
         each.name for each in (*bpy.data.objects, *bpy.data.actions) if "temporary" in each.name
