@@ -107,7 +107,7 @@ class TravelPanel(Section):
 
 
 class StripsMenu(Menu):
-    bl_idname = "ATTENTION_MT_strips"
+    bl_idname = "ATTENTION_MT_sound_strips"
     bl_label = "From Sound Strip"
 
     def draw(self, context: Context) -> None:

@@ -60,7 +60,7 @@ def _from_action(key: ShapeKey, frames: Floats) -> Floats:
     return np.full(len(frames), resting, float)
 
 
-def _weights(animation: AnimData, action: Action, frames: Floats) -> Floats:
+def _weights(animation: AnimData | None, action: Action, frames: Floats) -> Floats:
     """How the NLA blends the active action onto 0, where no strip has the shape key."""
     (start, end), holds = actions.active_range(action), animation.action_extrapolation
     plays = ((frames >= start) | (holds == "HOLD")) & ((frames <= end) | (holds != "NOTHING"))

@@ -191,7 +191,7 @@ def every_panel():
     d.press(ops.lock)
     api.add_perceivable(bpy.data.collections["Collection"], rig())
     yield from d.show_panels()
-    for name in ("PT_presets", "MT_strips", "MT_look", "MT_blink"):
+    for name in ("PT_presets", "MT_sound_strips", "MT_look", "MT_blink"):
         d.press(
             bpy.ops.wm.call_panel if "PT" in name else bpy.ops.wm.call_menu,
             name=f"ATTENTION_{name}",
