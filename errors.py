@@ -15,3 +15,4 @@ class Problem:
     subject: str = ""  # The name of the object that it is about.
     fix: str = ""  # An operator's id.
     fix_label: str = ""
+    is_notice: bool = False  # Nothing is wrong, but the user should know.

@@ -55,6 +55,11 @@ def _add_scene_flags(parser: ArgumentParser) -> None:
     add("--character", **flatten, help="work on these armatures only")
     add("--perceivable", **flatten, help="tag these objects or collections; * is a wildcard")
     add("--preset", help="such as NATURAL, which new characters get, or CLASSIC")
+    add(
+        "--eyes-only",
+        action="store_true",
+        help="keep the head's own animation, and add the eyes and blinks that go with it",
+    )
     add("--seed", type=int, help="the first character's seed; the others count up from it")
     add("--start", type=_whole(0, 1048574), metavar="FRAME", help="set the scene's first frame")
     add("--end", type=_whole(0, 1048574), metavar="FRAME", help="set the scene's last frame")

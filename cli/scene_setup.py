@@ -28,6 +28,7 @@ def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     existing = api.characters_in(scene)
     values: dict[str, Any] = dict(options.set) | ({"loop": True} if options.loop else {})
     flags = {"preset": options.preset, "seed": options.seed}
+    flags["parts"] = "EYES" if options.eyes_only else None
     values |= {name: value for name, value in flags.items() if value is not None}
     if options.character:
         rigs, warnings = _named(options.character, armatures, "armature"), []

@@ -2,4 +2,4 @@
 
 # Raise this whenever the same inputs give other poses. Files store it, and go on playing their
 # saved takes when it differs.
-MODEL = 2
+MODEL = 3

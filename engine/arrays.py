@@ -61,6 +61,12 @@ def shifted(signal: NDArray, frames: int) -> NDArray:
     return signal.take(np.arange(frames, len(signal) + frames), axis=0, mode="clip")
 
 
+def windows(signal: NDArray, reach: int) -> NDArray:
+    """A view with one more axis: the values from `reach` frames before each to as many after."""
+    padded = signal.take(np.arange(-reach, len(signal) + reach), axis=0, mode="clip")
+    return np.lib.stride_tricks.sliding_window_view(padded, 2 * reach + 1, axis=0)
+
+
 def runs(signal: NDArray) -> list[tuple[int, int]]:
     """The start and stop of each stretch over which the signal stays the same."""
     differs = (signal[1:] != signal[:-1]).reshape(len(signal) - 1, signal[0].size).any(axis=1)

@@ -1,5 +1,7 @@
 """When a character blinks by itself."""
 
+from itertools import compress
+
 import numpy as np
 
 from . import noise
@@ -11,6 +13,9 @@ LARGE_SHIFT = np.radians(20)
 EARLY = 1.5  # A large shift of the gaze brings a blink forward by up to this many seconds.
 TALKING = 7 / 17  # The blinks that talking adds, as a share of those at rest.
 AT_A_PAUSE = 0.3 / 17  # Times the blinks a minute, this is the chance of one at a pause in speech.
+ON_A_TURN = 0.68  # The chance of a blink on a given head's wide turn, at the usual rate or more.
+USUAL_RATE = 13
+BESIDE_A_TURN = 1.5  # Such a blink stands in for others within these seconds.
 GROUP = 4  # Blinks are scattered at random within the time that this many take on average.
 SHORTEST_GAP = 0.38  # The fewest seconds from one blink to the next.
 PARTIAL, PARTIAL_AMOUNT = 0.2, (0.5, 0.85)  # This share of blinks close only this far.
@@ -45,6 +50,23 @@ def automatic(
     frames = np.where(is_close, before + gap, frames)[is_kept]
     frames = frames[(np.diff(frames, prepend=-np.inf) >= gap) & (frames < len(seeds))]
     return _blinks(frames, seeds[frames], fps)
+
+
+def with_turns(
+    blinks: list[Blink], turns: Ints, seeds: Ints, rate: Floats, fps: float
+) -> list[Blink]:
+    """Add blinks on most of the frames `turns`, in place of those that are near."""
+    if not len(turns):
+        return blinks
+    share = np.minimum((rate[turns, 0] if rate.ndim == 2 else rate) / USUAL_RATE, 1)
+    turns = turns[noise.draw(seeds[turns], "turn blink", _slots(turns, fps)) < ON_A_TURN * share]
+    # The lids shut as the head gathers speed, which hides the largest jump of the eyes.
+    added = _blinks(turns + round(0.1 * fps), seeds[turns], fps)
+    frames = np.array([-np.inf, *(each.frame for each in added), np.inf])
+    own = np.array([each.frame for each in blinks])
+    after = frames.searchsorted(own)
+    is_clear = np.minimum(frames[after] - own, own - frames[after - 1]) > BESIDE_A_TURN * fps
+    return [*compress(blinks, is_clear), *added]
 
 
 def _slots(frames: Ints, fps: float) -> Ints:

@@ -12,7 +12,7 @@ import numpy as np
 
 from .arrays import Bools, Floats, Ints, sample
 from .geometry import affine_inverse, affine_product, transform
-from .settings import CharacterParameters
+from .settings import CharacterParameters, Parts
 
 SCENE_LOOKAHEAD = 1.3  # No choice depends on the scene more than these seconds ahead or back.
 SCENE_MARGIN = 3  # Frames more, for rounding and for speeds.
@@ -64,7 +64,7 @@ class SceneFrames:
         frames = np.floor(times * self.fps + 1e-6).astype(int) - self.first
         return np.clip(frames, 0, len(self.eyes) - 1)
 
-    def cut(self, start: int, stop: int, rows: Any, targets: slice = slice(None)) -> Self:
+    def cut(self, start: int, stop: int, rows: Any, targets: Ints | slice = slice(None)) -> Self:
         """Some of its frames, characters and targets."""
         frames = slice(start - self.first, stop - self.first)
         return replace(
@@ -143,6 +143,9 @@ class EngineInput:
     lands: Bools  # (T,): it makes a sound when it falls on something.
     sounds: Sequence[Sound]
     hands: Mapping[int, Floats]  # (F, hands, 3), for those whose eyes lead them.
+    # For given heads whose face may be animated already. These are known for every frame.
+    own_eyes: Mapping[int, Floats]  # (F, 2): the eyes' yaw and pitch in the head.
+    own_lids: Mapping[int, Floats]  # (F,): from open to shut.
     vehicles: Floats  # (F, V, 3, 4)
     travel: Floats  # (F, V, 3, 4): how each has moved its riders since the first frame.
     rides: Ints  # (C,): a place among the vehicles, or NOBODY.
@@ -152,6 +155,10 @@ class EngineInput:
     @property
     def fps(self) -> float:
         return self.scene.fps
+
+    def has_given_head(self, row: int) -> bool:
+        """Whether its head keeps its own animation, and the looks are read from that."""
+        return self.parameters.constant["parts"][row] == Parts.EYES
 
     def travelling_together(self, rows: Iterable[int]) -> list[list[int]]:
         groups: dict[int, list[int]] = {}

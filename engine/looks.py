@@ -32,6 +32,8 @@ class Reason(IntEnum):
     SOUND = 8
     FOLLOWING = 9
     REACHING = 10
+    WITH_HEAD = 11  # The head keeps its own animation, and the eyes go where that leads.
+    ANIMATED = 12  # The eyes keep their own animation too.
 
 
 # As scripts and recordings have them.
@@ -47,6 +49,8 @@ REASON_NAMES = {
     Reason.SOUND: "sound",
     Reason.FOLLOWING: "following",
     Reason.REACHING: "reaching",
+    Reason.WITH_HEAD: "with the head",
+    Reason.ANIMATED: "as animated",
 }
 
 

@@ -9,6 +9,8 @@ import numpy as np
 from . import blinks, gestures
 from .arrays import Bools, Ints, shifted
 from .body_motion import BodyMotion
+from .given_head import looks as given_looks
+from .given_head import own_face
 from .inputs import EngineInput, frames_needed
 from .looks import SHORTEST, Blink, Look, Reason, during, lay_over
 from .motion import arrival, jumps, planning
@@ -78,6 +80,7 @@ class Unkept:
     looks: list[Look]
     blinks: list[Blink]  # Those that reflexes bring.
     motion: MotionSettings
+    wide_turns: Ints  # The frames on which a given head sets off on one.
 
 
 def unkept(
@@ -106,27 +109,34 @@ def unkept(
             loop = directions[row].loop
             laid = loops.wrapped_round(heard.looks, loop, fps) if loop else heard.looks
             laid = [*laid, *(follows or {}).get(row, ())]
-            own = partial(_with_seed, inputs, view, attention.only(one), chosen, laid, contacts)
-            looks = own(int(attention.seed[at]))
+            settings = attention.only(one), motion.only(one)
+            own = partial(_with_seed, inputs, view, *settings, chosen, laid, contacts)
+            looks, wide_turns = own(int(attention.seed[at]))
             for retake in directions[row].retakes:
-                looks = retakes.overlay(looks, retake, own(retake.seed), fps)
-            yield Unkept(view, looks, heard.blinks, motion.only(one))
+                looks = retakes.overlay(looks, retake, own(retake.seed)[0], fps)
+            yield Unkept(view, looks, heard.blinks, settings[1], wide_turns)
 
 
 def _with_seed(
     inputs: EngineInput,
     view: Viewpoint,
     settings: AttentionSettings,
+    motion: MotionSettings,
     chosen: Chosen,
     reflex_looks: list[Look],
     contacts: list[reaching.Contact],
     seed: int,
-) -> list[Look]:
+) -> tuple[list[Look], Ints]:
     settings, shortest = replace(settings, seed=np.array([seed])), SHORTEST * view.fps
-    looks = conversation.overlay(chosen(view.row, seed), inputs, view, settings)
-    looks = lay_over(looks, during(reflex_looks, 0, view.frames), shortest)
+    if inputs.has_given_head(view.row):
+        # Whether it turns to a voice or a sound has been decided by its animation.
+        looks, wide_turns = given_looks.read(inputs, view, settings, motion.darts)
+    else:
+        looks = conversation.overlay(chosen(view.row, seed), inputs, view, settings)
+        looks = lay_over(looks, during(reflex_looks, 0, view.frames), shortest)
+        wide_turns = np.zeros(0, int)
     reaches = list(reaching.looks_at(contacts, looks, view, seed))
-    return lay_over(looks, during(reaches, 0, view.frames), shortest)
+    return lay_over(looks, during(reaches, 0, view.frames), shortest), wide_turns
 
 
 def followers(
@@ -155,8 +165,13 @@ def direct(inputs: EngineInput, each: Unkept, own: Direction) -> Take:
     heard = view.scene.voices[:frames, inputs.hears[view.row].nonzero()[0]]
     talk = speaking | heard.any(axis=1)
     pauses = shifted(talk, -1) & ~talk | shifted(speaking, -1) & ~speaking
-    automatic = blinks.automatic(seeds, rate, turn_list.shifts, speaking, pauses, fps)
+    shifts = turn_list.shifts * (not inputs.has_given_head(view.row))
+    automatic = blinks.automatic(seeds, rate, shifts, speaking, pauses, fps)
+    automatic = blinks.with_turns(automatic, each.wide_turns, seeds, rate, fps)
     automatic = kept_looks.with_reflex_blinks(automatic, each.blinks, fps)
+    if view.row in inputs.own_lids:
+        has_own = own_face.lids_blink(inputs, view.row)
+        automatic = [blink for blink in automatic if not has_own.take(blink.frame, mode="clip")]
     every = kept_looks.overlay_blinks(automatic, own.blinks, own.blink_gaps, fps)
     beats = gestures.beats(inputs, view, seeds, each.blinks, own.placed)
     return Take(looks, uncued, every, turn_list, beats)

@@ -1,8 +1,13 @@
+# pyright: reportInvalidTypeForm=false
 """Adding and removing characters, and changing many at once."""
+
+from bpy.props import EnumProperty
+from bpy.types import Event, Object
 
 from .. import api
 from ..api import checks
 from ..scene.properties import settings
+from ..scene.read.body.head_animation import has_animated_head
 from .base import OUT_OF_EDIT_MODE, POSABLE, Command, DiscardsBake
 from .context import selection
 from .context.selection import Context
@@ -22,9 +27,45 @@ class AddCharacter(Command):
         ),
     )
 
+    head: EnumProperty(
+        name="Head",
+        description="What to do with a head that is animated already",
+        items=(
+            (
+                "KEEP",
+                "Keep the Head, and Add Eyes",
+                "The eyes lead the head's own turns, and blink",
+            ),
+            ("FREE", "Let It Look Around", "It chooses what to look at, and turns its head to it"),
+        ),
+        default="FREE",
+        options={"SKIP_SAVE"},
+    )
+
+    def invoke(self, context: Context, _event: Event) -> set[str]:
+        self._animated = [rig.name for rig in _new_rigs(context) if has_animated_head(rig)]
+        if not self._animated or self.properties.is_property_set("head"):
+            return self.execute(context)
+        self.head = "KEEP"
+        return context.window_manager.invoke_props_dialog(self, width=320, confirm_text="Add")  # pyright: ignore[reportReturnType]
+
+    def draw(self, _context: Context) -> None:
+        first, *others = self._animated
+        text = f"The head of '{first}' is animated."
+        text = f"{len(self._animated)} of these have an animated head." if others else text
+        self.layout.label(text=text, translate=False)
+        self.layout.column().prop(self, "head", expand=True)
+
     def run(self, context: Context) -> None:
-        rigs = selection.armatures(context)
-        api.add_characters([rig for rig in rigs if not settings.is_character(rig)])
+        rigs = _new_rigs(context)
+        kept = list(filter(has_animated_head, rigs)) if self.head == "KEEP" else []
+        api.add_characters(rigs)
+        if kept:
+            api.configure(kept, parts="EYES")
+
+
+def _new_rigs(context: Context) -> list[Object]:
+    return [rig for rig in selection.armatures(context) if not settings.is_character(rig)]
 
 
 class RemoveCharacter(DiscardsBake):

@@ -96,7 +96,7 @@ def _draw_problems(layout: UILayout, problems: list[Problem], rig: Object | None
     for problem in own_first[:MOST_PROBLEMS]:
         layout.separator(factor=0.5)
         box = layout.box()
-        paragraph(box, problem.message, "ERROR")
+        paragraph(box, problem.message, "INFO" if problem.is_notice else "ERROR")
         if problem.fix:
             button: Any = box.operator(problem.fix, text=problem.fix_label)
             if hasattr(button, "subject"):

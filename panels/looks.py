@@ -16,6 +16,7 @@ from .direction import DirectionPanel
 PAGE = 8  # Looks. The list shows the page that the playhead is on.
 MOST_ANSWERS = 8
 _SHORT_REASONS = {"daydream": "idle", "path": "walking", "looking away": "averting"}
+_SHORT_REASONS |= {"with the head": "head", "as animated": "keys"}
 
 
 class LooksPanel(CharacterSubpanel):

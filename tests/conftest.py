@@ -2,6 +2,8 @@ import pytest
 
 import visual_attention
 
+QUICK = ("engine/", "test_conventions", "demos/test_golden", "api/test_keeping", "api/test_style")
+
 
 @pytest.fixture(scope="session", autouse=True)
 def add_on():
@@ -20,3 +22,9 @@ def empty_scene(add_on, capfd):
     printed = "".join(capfd.readouterr())
     assert "Traceback" not in printed, printed
     assert "Dependency cycle" not in printed, printed
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.nodeid.removeprefix("tests/").startswith(QUICK):
+            item.add_marker("quick")

@@ -49,6 +49,7 @@ def modules():
                 base = [*path.relative_to(ROOT).parts[: -node.level], *filter(None, [node.module])]
                 full = (".".join([*base, each.name]) for each in node.names)
                 own |= {each if each in names else ".".join(base) for each in full}
+        own.discard("")  # The command line calls the package's own `register`.
     return found
 
 

@@ -36,6 +36,7 @@ class Verdict(IntEnum):
     KNOWN = 11
     BLOCKED = 12
     NOTICING = 13
+    HEAD_ELSEWHERE = 14
 
 
 @dataclass(frozen=True)

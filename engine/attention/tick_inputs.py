@@ -25,7 +25,6 @@ class TickInputs:
     measures: perception.TargetMeasures
     ranks: Floats  # (K, C, T)
     turn_costs: Floats  # (K, C, T)
-    face: Floats  # (K, C, 2): where the animator points the head.
     ahead: Floats  # (K, C, 2)
     path: Floats  # (K, C, 2)
     walking: Bools
@@ -79,7 +78,6 @@ def precompute(
             measures=measures,
             ranks=choice.ranks(measures, settings),
             turn_costs=choice.turn_costs(measures, settings),
-            face=scene.at(body.face, times),
             ahead=scene.at(body.ahead, times),
             path=path,
             walking=walking,

@@ -35,7 +35,6 @@ class TurnPlanner:
         self.rows = np.arange(len(state.head))
         settings = block.settings
         self._with_eyes = settings.has_eyes & (settings.parts != Parts.HEAD)
-        self._eyes_only = settings.has_eyes & (settings.parts == Parts.EYES)
         self._close = np.where(self._with_eyes, CLOSE_WITH_EYES, CLOSE)
         self._eye_mover = noise.draw(settings.seed, "eye mover")
 
@@ -61,8 +60,6 @@ class TurnPlanner:
         if starting := some(begins):
             self._begin(decision, begins, gaze, index)
         goal = clamp(gaze + decision["eye_offset"], block.reach.low[index], block.reach.high[index])
-        if some(self._eyes_only):
-            goal[self._eyes_only] = block.face[index, self._eyes_only]
         if starting:
             state.lag[begins] = (state.head - goal)[begins]
             state.lag[settings.start_settled & (tick == 0)] = 0

@@ -94,7 +94,7 @@ def _within_head_limits(motion: CharacterMotion, skeleton: PosedSkeleton) -> Flo
 def _within_eye_limit(motion: CharacterMotion, skeleton: PosedSkeleton) -> list[Floats]:
     """The points to aim for. The eyes make up for the head only as far as they can turn."""
     found, unturned, limit = [], motion.turned.skeleton, motion.turned.settings.eye_limit
-    every = zip(skeleton.eyes, unturned.eyes, eye_offsets.own_angles(unturned), strict=True)
+    every = zip(skeleton.eyes, unturned.eyes, motion.own_angles, strict=True)
     for (eye, before, own), sight in zip(every, motion.sights, strict=True):
         planned = eye_offsets.in_face(
             unturned, motion.turned.motion.undo(sight) - before.ball.joint

@@ -7,6 +7,7 @@ Besides the bones' offsets, each character's channels hold:
     shut    (F, 2)  how far the animator has shut the left and the right eye
     near    (F, 1)  one over the distance at which the eyes meet, for shape keys
     look    (F, 2)  the eyes' yaw and pitch in the head, for shape keys
+    taken   (F, 1)  how much of the animator's own look shape keys is taken out
     target  (F, 3)  what it means to look at, in the world
     gaze    (F, 3)  where it is looking, in the world
     miss    (F, 1)  the angle between the two
@@ -25,7 +26,7 @@ from ..body_motion import BodyMotion
 from ..gestures import Beats
 from ..inputs import EngineInput, frames_needed
 from ..looks import Blink
-from ..settings import MotionSettings
+from ..settings import MotionSettings, Parts
 from . import blinks, eye_offsets, eyes, gestures, head, head_offsets, lid_offsets
 from .arrival import LONGEST_LEAD
 from .batches import for_each
@@ -62,6 +63,7 @@ class CharacterMotion:
     channels: Channels
     face: Floats  # (F, 4): the orientation that the face should have.
     sights: tuple[Floats, ...]  # For each eye, (F, 3): the point that it should look at.
+    own_angles: list[Floats]  # For each eye: the part of that which is the animator's.
     turned: Turned  # The aim correction needs this to keep within the joints' limits.
     lids: lid_offsets.LidMotion
 
@@ -163,9 +165,12 @@ def _with_eyes(
         return geo.quat_rotate(skeleton.face, geo.direction_of(angles)) * focus[:, None]
 
     weight = turned.influence * gaze.weight
+    # A given head may have captured eyes. A look then takes their place, and is not added to them.
+    adds = float(settings.parts != Parts.EYES)
+    own = eye_offsets.own_angles(skeleton, adds, adds * (1 - gaze.cued[:, None]))
     sights = [
-        eye_offsets.sight_point(eye, point_at(angles + own), weight)
-        for eye, own in zip(skeleton.eyes, eye_offsets.own_angles(skeleton), strict=True)
+        eye_offsets.sight_point(eye, point_at(angles + each), weight)
+        for eye, each in zip(skeleton.eyes, own, strict=True)
     ]
     channels = turned.channels | eye_offsets.aim_eyes(skeleton, sights)
     look = angles * weight[:, None]
@@ -176,12 +181,13 @@ def _with_eyes(
     channels |= lids | {
         "near": (weight / focus)[:, None],
         "look": look,
+        "taken": (weight * (1 - adds))[:, None],
         "target": goal,
         "gaze": point,
         "miss": geo.angle_between(goal - motion.shift, point - motion.shift)[:, None],
     }
     face = geo.compose(motion.rotation, skeleton.face)
-    return CharacterMotion(channels, face, tuple(map(motion, sights)), turned, lid_motion)
+    return CharacterMotion(channels, face, tuple(map(motion, sights)), own, turned, lid_motion)
 
 
 def _column(signals: Signals, frames: slice, at: int) -> Signals:

@@ -40,12 +40,18 @@ def in_face(skeleton: PosedSkeleton, vectors: Floats) -> Floats:
     return geo.angles_of(geo.quat_rotate(geo.quat_conjugate(skeleton.face), vectors))
 
 
-def own_angles(skeleton: PosedSkeleton) -> list[Floats]:
-    """How far the animator has turned each eye in the head.
+def own_angles(
+    skeleton: PosedSkeleton, of_bones: float = 1.0, of_keys: Floats | float = 1.0
+) -> list[Floats]:
+    """How far the animator has turned each eye in the head: these shares, by bone and by shape key.
 
     An eye whose target does not move with the head counts as unturned, so the gaze takes it over.
     """
-    found = [in_face(skeleton, eye.sight) * (not eye.is_loose) for eye in skeleton.eyes]
+    found = []
+    for eye in skeleton.eyes:
+        by_bone = in_face(skeleton, geo.apply_matrix(eye.ball.matrix, eye.forward))
+        by_keys = in_face(skeleton, eye.sight) - by_bone if eye.by_keys.any() else 0
+        found.append(by_bone * of_bones * (not eye.is_loose) + by_keys * of_keys)
     # Eyes converge on a target that they share. The mean leaves that out.
     return [np.mean(found, axis=0)] * len(found) if skeleton.eyes_share_control else found
 
@@ -88,7 +94,8 @@ def _aim(skeleton: PosedSkeleton, eye: PosedEye, point: Floats) -> Floats:
     to_point = point - eye.ball.joint
     if eye.control is eye.ball:
         # In the eye's own space, since it may be scaled flat.
-        turn = geo.rotvec_between(eye.forward * eye.ball.scale, eye.ball.local(to_point) + TINY)
+        pupil = (eye.forward + eye.by_keys) * eye.ball.scale
+        turn = geo.rotvec_between(pupil, eye.ball.local(to_point) + TINY)
     elif eye.response is None:
         turn = eye.control.local_turn(geo.quat_from_rotvec(geo.rotvec_between(eye.sight, to_point)))
     else:

@@ -119,7 +119,7 @@ def _darts(looks: LookFrames, inverse_distance: Floats, is_face: Bools) -> Float
     spread = clamp(np.where(target == NOTHING, DART_IDLE, radius * inverse_distance), *DART_RANGE)
     darts = looks.goals.settings.darts
     roams = turns["is_leisurely"] & ~has_place(turns) & looks.goals.settings.use_human_turns
-    spread = spread * darts
+    spread = spread * darts * ~turns["is_fixation"]
     spread = np.where(turns["is_cued"], np.minimum(spread, DART_ON_CUE), spread)
     count = noise.event_count(looks.seeds, "dart", scene.times, DART_PERIOD)
     axes = [noise.signed(looks.seeds, f"dart {axis}", count) for axis in ("across", "up")]

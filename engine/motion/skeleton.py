@@ -52,10 +52,12 @@ class PosedEye:
     is_target: bool  # The eye points at its control.
     response: Floats | None  # (6, 2): a slider's offset for a radian about the face's left and up.
     is_loose: bool  # The eye's target does not move with the head.
+    by_keys: Floats  # (F, 3): what the animator's shape keys add to `forward`.
 
     @property
     def sight(self) -> Floats:
-        return unit(geo.apply_matrix(self.ball.matrix, self.forward))
+        """Where the pupil points."""
+        return unit(geo.apply_matrix(self.ball.matrix, self.forward + self.by_keys))
 
 
 @dataclass(frozen=True)

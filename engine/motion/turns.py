@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from .. import noise
 from ..arrays import Floats, Ints
-from ..inputs import Point
+from ..inputs import NOTHING, Point
 from ..looks import Look, Reason
 from ..settings import MotionSettings, Parts
 
 # Attention avoids the camera by what it chooses. Looks for these reasons have no such choice.
 UNCHOSEN = {Reason.LISTENING, Reason.SPEAKING, Reason.SOUND, Reason.FOLLOWING, Reason.REACHING}
+UNCHOSEN |= {Reason.WITH_HEAD}
 Pair = tuple[float, float]
 
 
@@ -32,6 +33,7 @@ class Turn(NamedTuple):
     is_cued: bool
     avoids_camera: bool  # The gaze is pushed out of the camera's cone, if the character minds it.
     is_leisurely: bool  # The character is looking around, and nothing has caught its eye.
+    is_fixation: bool  # It is one of many short looks that take the place of darts.
     with_eyes: bool
     with_head: bool  # If not, the head is left as it is animated.
     turn_time: float | None
@@ -73,10 +75,13 @@ def turns_of(looks: Sequence[Look], settings: MotionSettings, fps: float) -> Tur
 def _turn(look: Look, own_parts: Parts, has_eyes: bool, fps: float) -> Turn:
     style, details = look.style, look.details
     parts, head_share = own_parts if style.parts is None else style.parts, style.head_share
-    if head_share is not None:
+    if own_parts == Parts.EYES and (head_share == 0 or (parts == own_parts and not head_share)):
+        parts, head_share = Parts.EYES, None
+    elif head_share is not None:
         parts = Parts.HEAD if head_share == 1 and parts == Parts.HEAD else Parts.BOTH
-    elif parts == Parts.EYES != own_parts and has_eyes:
-        parts, head_share = Parts.BOTH, 0.0
+    elif parts == Parts.EYES:
+        # A free head stays where it was. Without eyes, it has to do the looking.
+        parts, head_share = Parts.BOTH, 0.0 if has_eyes else None
     deadline = look.start / fps + details.settle_time if details.settle_time else None
     is_leisurely = look.reason in (Reason.DAYDREAM, Reason.STATIC) and not details.is_sudden
     return Turn(
@@ -90,8 +95,9 @@ def _turn(look: Look, own_parts: Parts, has_eyes: bool, fps: float) -> Turn:
         is_cued=look.reason == Reason.CUE,
         avoids_camera=look.reason in UNCHOSEN,
         is_leisurely=is_leisurely and style.turn_time is None,
-        with_eyes=has_eyes and parts != Parts.HEAD,
-        with_head=not has_eyes or parts != Parts.EYES,
+        is_fixation=look.reason == Reason.WITH_HEAD and look.target == NOTHING,
+        with_eyes=has_eyes and parts != Parts.HEAD and look.reason != Reason.ANIMATED,
+        with_head=parts != Parts.EYES,
         turn_time=style.turn_time,
         head_share=head_share,
         chest_share=style.chest_share,

@@ -23,6 +23,7 @@ from ...scene.rig.model import Anatomy
 
 _UNTARGETED = {"daydream": "Daydream", "path": "Path", "looking away": "Away", "cue": "Cue"}
 _UNTARGETED |= {"sound": "Sound", "following": "Following", "reaching": "Reaching"}
+_UNTARGETED |= {"with the head": "With Head", "as animated": "As Animated"}
 _KINDS = {"LOOK_AT_POINT": "Point", "LOOK_AHEAD": "Ahead", "LOOK_AWAY": "Away"}
 
 Result = TypeVar("Result")

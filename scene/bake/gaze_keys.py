@@ -85,7 +85,9 @@ def _joint_gaze(
         keyed = KeyedProperty(path, LOCATION, joint.bone, body.height / 50, is_body, share)
         if joint.shifts and np.abs(gaze[:, 3:]).max() > 1e-6 * body.height:
             yield keyed, gaze[:, 3:]
-        if joint.turns:
+        # A head that is given keeps its own keys, exactly as they are.
+        is_untouched = character.has_given_head and kind not in {"eye", "lid"} and not gaze.any()
+        if joint.turns and not is_untouched:
             path = posed.path_from_id(rotations.path_of(posed.rotation_mode))
             yield replace(keyed, path=path, mode=posed.rotation_mode), gaze[:, :3]
 
@@ -96,8 +98,9 @@ def _kind(role: str) -> str:
 
 def refuse_hidden_keys(character: Character, gaze: dict[Owner, Gaze]) -> None:
     name = character.obj.name
+    keyed = {each.group for each in gaze[character.obj]}
     for joint in character.joints.values():
-        if joint.retarget:
+        if joint.retarget and joint.bone in keyed:
             raise AttentionError(
                 f"Bone '{joint.bone}' of '{name}' has the constraint '{joint.retarget}', which "
                 "would hide its keys. A render needs no bake. For keys, set Influence to 0, use "

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import bpy
-from bpy.types import ID, Action
+from bpy.types import ID, Action, Key
 
 from ... import compat
 from ..keys import actions
 from ..keys.actions import Played, Player
+from ..layer import shape_key_drivers
 from ..properties import settings
 from ..properties.bake import Owner, Record, records
 from . import format_1, nla_strips, rotation_modes, state, top_action, user_keys
@@ -78,6 +79,8 @@ def take_off_copy(copy: Owner) -> list[ID]:
     known = {each.action for each in compat.players(copy)} | {e.source for e in records(copy)}
     bakes = [_load(copy, each) for each in reversed(records(copy))]
     found = [action for bake in bakes for action in _restore(copy, bake, in_place=False)]
+    if isinstance(copy, Key):
+        shape_key_drivers.remove_from(copy)
     return [action for action in found if action and action not in known]
 
 

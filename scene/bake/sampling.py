@@ -40,8 +40,6 @@ def unbaked(owner: Owner, temporary: list[ID]) -> Owner:
     temporary.append(made := (owner.user if is_keys else owner).copy())
     copy = cast(Owner, made.path_resolve("shape_keys") if is_keys else made)
     temporary += removal.take_off_copy(copy)
-    if isinstance(copy, Key):
-        shape_key_drivers.remove_from(copy)
     return copy
 
 

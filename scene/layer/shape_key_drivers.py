@@ -24,9 +24,10 @@ from ..read.characters import Character, ShapeKey
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig import skin
+from ..rig.key_eyes import WAYS
 from . import channel_drivers
 
-LOOKS = {"LEFT": (1, 0), "RIGHT": (-1, 0), "UP": (0, 1), "DOWN": (0, -1)}
+MOST_TAKEN = 0.99  # Gaze is a share of the way to 1, so it cannot move a key that is at 1.
 AT_REST = 1e-3  # Lids that are shut by less than this show only rounding.
 _KEYED = KeyedProperty("value", VALUE)
 
@@ -76,7 +77,12 @@ def gaze(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
         look = channels["look"].copy()
         if key.offset:  # Each eye turns in toward what is near.
             look[:, 0] -= key.offset * channels["near"][:, 0] * np.cos(look[:, 0])
-        return (look @ np.array(LOOKS[key.motion]) / key.angle).clip(0, key.amount)[:, None]
+        ours = (look @ np.array(WAYS[key.motion]) / key.angle).clip(0, key.amount)[:, None]
+        if not channels["taken"].any():
+            return ours
+        with _without_gaze(key) as motion:
+            own = motion(action_frames(frame_range, len(ours))).clip(max=MOST_TAKEN)
+        return ours - (1 - ours) * channels["taken"] * own / (1 - own)
     blink = channels["blink"][:, :1].clip(0, 1)
     shut = channels["shut"][:, key.sides].max(axis=1)
     if key.amount == 1 and shut.max() < AT_REST:
@@ -103,7 +109,7 @@ def _without_gaze(key: ShapeKey) -> Iterator[key_reduction.Motion]:
     block = shape_keys.block_of(key)
     keys, keyed = block.id_data, KeyedProperty(block.path_from_id("value"), VALUE)
     is_keyed = any(e.data_path == keyed.path and not e.driver for e in compat.played_curves(keys))
-    if not (is_keyed and compat.uses_nla(keys)):
+    if settings.is_baked(cast(Key, keys)) or not (is_keyed and compat.uses_nla(keys)):
         yield key_reduction.remembering(lambda frames: _from_action(key, frames)[:, None])
         return
     mesh = cast(Mesh, key.mesh.data).copy()

@@ -7,6 +7,7 @@ from bpy.types import Collection, Object
 
 from ...engine.arrays import Floats
 from ...engine.attention.perception import Verdict
+from ...engine.given_head import looks as given_looks
 from . import listing, shown
 from .cache import GazeCache
 
@@ -25,6 +26,7 @@ VERDICTS = {
     Verdict.KNOWN: "already known",
     Verdict.BLOCKED: "behind something",
     Verdict.NOTICING: "not yet noticed",
+    Verdict.HEAD_ELSEWHERE: "the head points elsewhere",
 }
 
 
@@ -51,7 +53,13 @@ def explain(cache: GazeCache, row: int, frame: int) -> list[Answer]:
         return []
     live = take.looks[bisect_right(take.looks, index, key=lambda look: look.start) - 1]
     seeds = live.details.seed, description.characters[row].parameters["seed"]
-    tick = next(filter(None, (cache.attention.explain(row, each, index) for each in seeds)), None)
+    ticks = (cache.attention.explain(row, each, index) for each in seeds)
+    is_given = description.characters[row].has_given_head
+    tick = (
+        given_looks.explain(cache.inputs, row, index)
+        if is_given
+        else next(filter(None, ticks), None)
+    )
     if not tick:
         return []
     # A note, a reflex or a recording may have put another look in the place of attention's own.
@@ -61,7 +69,11 @@ def explain(cache: GazeCache, row: int, frame: int) -> list[Answer]:
     chosen = played and (played.target, played.instance, played.bone)
     answers = []
     for column, target in enumerate(description.targets):
-        if not (target.owner and target.is_tagged) or cache.arrays.owner[column] == row:
+        is_face = is_given and column < len(tick.verdicts) and description.hears[row, column]
+        if (
+            not (target.owner and (target.is_tagged or is_face))
+            or cache.arrays.owner[column] == row
+        ):
             continue
         verdict = Verdict(tick.verdicts[column])
         verdict = Verdict.OPEN if verdict == Verdict.CHOSEN else verdict

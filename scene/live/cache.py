@@ -91,6 +91,8 @@ class GazeCache:
 
     def frames_to_sample(self, stop: int) -> int:
         fps = self.description.frame_range.fps
+        # Whether a face has its own blinks and eye motion is judged from the whole shot.
+        stop = self.all_frames.stop if self.description.has_own_faces else stop
         return frames_needed(self.frames_to_choose(stop) / fps, fps)
 
     def has_takes(self, stop: int) -> bool:
@@ -222,6 +224,7 @@ class GazeCache:
                 (row, seed)
                 for row, (each, notes) in enumerate(zip(new.characters, new.notes, strict=True))
                 for seed in (each.parameters["seed"], *(e.seed for e in notes.direction.retakes))
+                if not each.has_given_head
             )
             self.attention.set_members(self.inputs, wanted, choosing_again)
 
@@ -276,4 +279,5 @@ def _setup(index: SceneIndex, characters: list[Character], broken: list[Object])
         index.dependency_index,
         layered=[*filter(settings.may_change, armatures + broken), *objects],
         copies=dict.fromkeys(baked, removal.take_off_copy),
+        clear_keys=removal.take_off_copy,
     )

@@ -8,6 +8,7 @@ import numpy as np
 from ...engine.arrays import Bools, length
 from ...engine.attention.perception import AT_THE_EYES
 from ...engine.geometry import angle_between
+from ...engine.given_head import own_face
 from ...engine.inputs import NOTHING
 from ...engine.looks import Source
 from ...engine.notes.value import Cue, KeptLook
@@ -114,6 +115,8 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
         first, last = take_range.of(cache.scene)
         message = f"'{name}' loops over frames {first} to {last}. Fit the take to loop over fewer."
         yield Problem(message, name, "attention.fit_take", "Fit Take to Range")
+    if description.characters[row].own_face:
+        yield from _left_alone(cache, row)
     if keyed_gaze.is_doubled(cache, row):
         yield keyed_gaze.problem(description.characters[row].obj)
     yield from status.problems(description.characters[row].obj)
@@ -141,6 +144,21 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
     for column in columns[distances < AT_THE_EYES * scene.units_per_metre[0, row]]:
         other = description.targets[column].owner.name
         yield Problem(f"'{other}' is right at the eyes of '{name}'. Move it away.", other)
+
+
+def _left_alone(cache: GazeCache, row: int) -> Iterator[Problem]:
+    frame_range, name = cache.description.frame_range, cache.description.characters[row].obj.name
+    for what, found, remedy in (
+        ("eye motion", own_face.eyes_move, "A cue still takes the eyes."),
+        ("blinks", own_face.lids_blink, "You can still add one."),
+    ):
+        frames = np.flatnonzero(found(cache.inputs, row)[: frame_range.frames]) + frame_range.start
+        if len(frames):
+            message = (
+                f"'{name}' has its own {what} between frames {frames[0]} and {frames[-1]}. "
+                f"That is left alone, and none is added to it. {remedy}"
+            )
+            yield Problem(message, name, is_notice=True)
 
 
 def _of_targets(cache: GazeCache, frames: slice) -> Iterator[Problem]:

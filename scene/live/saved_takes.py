@@ -37,6 +37,7 @@ from ..properties import recordings, settings
 from ..properties.declare import discard_all
 from ..properties.recordings import RecordedLook, Recording
 from ..read.characters import Character, Output
+from ..rig.key_eyes import WAYS
 from . import digests, listing, shown
 from .cache import GazeCache
 from .measuring import on_a_copy
@@ -179,9 +180,7 @@ def _closure_in(layer: Channels, model: Channels) -> Floats:
 def _read_shape_keys(cache: GazeCache, character: Character, model: Channels) -> Channels:
     """The channels that the shape keys play. Where those could be the model's, they are."""
     frame_range, found = cache.description.frame_range, {}
-    still = {
-        role: np.zeros_like(model[role]) for role in ("blink", "shut", "look", "near", "brows")
-    }
+    still = {role: np.zeros_like(values) for role, values in model.items()}
     for key in character.shape_keys:
         if (values := shape_key_drivers.read(key, frame_range)) is not None:
             own = shape_key_drivers.values(key, still, frame_range)
@@ -192,12 +191,12 @@ def _read_shape_keys(cache: GazeCache, character: Character, model: Channels) ->
     if "BROW" in found:
         channels["brows"] = found.pop("BROW")[:, None]
     if found:
-        ways = (np.outer(ours, shape_key_drivers.LOOKS[way]) for way, ours in found.items())
+        ways = (np.outer(ours, WAYS[way]) for way, ours in found.items())
         channels["look"] = sum(ways, still["look"]) * shape_key_drivers.FULL_LOOK
     # Shape keys stop at 1, and may turn the eyes only some ways.
-    for role, companion in (("blink", "shut"), ("look", "near")):
+    for role, *companions in (("blink", "shut"), ("look", "near", "taken")):
         if role in channels:
-            read = {role: channels[role], companion: still[companion]}
+            read = {role: channels[role]} | {each: still[each] for each in companions}
             is_same = _looks_the_same(cache, character, model, read)
             channels |= {name: model[name] for name in read} if is_same else read
     return channels

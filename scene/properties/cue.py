@@ -23,7 +23,11 @@ from .declare import (
 
 PARTS = (
     ("BOTH", "Head and Eyes", "The eyes lead and the head follows"),
-    ("EYES", "Eyes Only", "Keep the head still. A rig without eyes uses its head"),
+    (
+        "EYES",
+        "Eyes Only",
+        "The eyes alone turn. As a character's setting, it keeps the head's animation",
+    ),
     ("HEAD", "Head Only", "Leave the eyes as they are animated"),
 )
 KINDS = (

@@ -1,6 +1,6 @@
 """A character's stored settings, checked and frozen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum
 from functools import cached_property
@@ -20,7 +20,8 @@ from ..rig.hands import find_palms
 from ..rig.model import Anatomy, Eye, Joint, ObjectJoint, Triple
 from ..rig.resolve import resolve
 from .body.vehicles import Vehicle, vehicle_of
-from .face import brows, lids
+from .face import brows, lids, own_face, pupils
+from .face.own_face import OwnFace
 from .face.shape_keys import ShapeKey as ShapeKey
 from .face.shape_keys import eye_reach
 from .index import SceneIndex
@@ -93,6 +94,8 @@ class Character:
     speaking: AnimatedValue
     shape_keys: tuple[ShapeKey, ...]
     closing: lids.Closing
+    pupil_keys: tuple[pupils.PupilKey, ...]
+    own_face: OwnFace
     joints: dict[str, LayeredJoint]  # What the gaze moves, by role.
     brow_lifts: dict[str, Triple]  # By role: the location of a brow bone that is fully lifted.
     objects: dict[ObjectJoint, ObjectPoseProbe]  # Eyeballs, and empties that eyes track.
@@ -108,6 +111,10 @@ class Character:
     @property
     def obj(self) -> Object:
         return self.sampled_body.obj
+
+    @property
+    def has_given_head(self) -> bool:
+        return self.parameters["parts"] == Parts.EYES
 
     @cached_property
     def layers(self) -> dict[Object, Layer]:
@@ -125,7 +132,8 @@ class Character:
         found = (self.sampled_body.place, *self.pose_probes(), self.influence, self.speaking)
         found += (ride.place, ride.pose, *ride.switches) if (ride := self.vehicle) else ()
         found += (self.hands.pose,) if self.hands else ()
-        found += tuple(each.value for each in self.closing.closers)
+        found += tuple(each.value for each in (*self.closing.closers, *self.pupil_keys))
+        found += self.own_face.keys
         return (each for each in (*found, *self.parameters.values()) if isinstance(each, Probe))
 
 
@@ -208,13 +216,15 @@ def character(
     for index, bone in enumerate(lifts):
         joints[f"brow{index}"] = LayeredJoint(bone, False, True, _signs(obj, bone), "")
     is_used = {"BLINK": uses_lids, "BROW": True}
-    return Character(
+    found = Character(
         sampled_body=shape,
         parameters=parameters,
         influence=scene_index.signal(obj, "attention.influence"),
         speaking=scene_index.signal(obj, "attention.speaking"),
         shape_keys=tuple(key for key in shape_keys if is_used.get(key.motion, uses_eyes)),
         closing=closing,
+        pupil_keys=tuple(pupils.measure(obj, body, shape_keys, scene_index)) if uses_eyes else (),
+        own_face=OwnFace(),
         joints=joints,
         brow_lifts={f"brow{index}": each for index, each in enumerate(lifts.values())},
         objects={each: scene_index.object_pose(each.obj) for each in objects},
@@ -227,6 +237,27 @@ def character(
         saved_take=saved_take,
         output=Output.BAKE if settings.is_baked(obj) else Output.LAYER,
     )
+    return replace(found, own_face=own_face_of(found, scene_index))
+
+
+def own_face_of(character: Character, scene_index: SceneIndex) -> OwnFace:
+    """What may be animated on the face of a given head. The samples then show what really is."""
+    if not character.has_given_head:
+        return OwnFace()
+
+    def is_animated(kind: str, values: Iterable[AnimatedValue]) -> bool:
+        for owner, layer in character.layers.items():
+            joints = [each for role, each in layer.items() if role.startswith(kind)]
+            paths = [each.on(owner).path_from_id() if each.bone else "" for each in joints]
+            if any(each.retarget for each in joints) or any(own_face.changing_curves(owner, paths)):
+                return True
+        return any(isinstance(each, Probe) for each in values)
+
+    probes = own_face.key_probes(character.shape_keys, scene_index)
+    looks = {key.is_look for probe in probes for key in probe.keys}
+    eyes = True in looks or is_animated("eye", (each.value for each in character.pupil_keys))
+    lids = False in looks or is_animated("lid", (e.value for e in character.closing.closers))
+    return OwnFace(eyes, lids, probes)
 
 
 def _without_taken_targets(obj: Object, body: Anatomy, movers: dict[Object, Object]) -> Anatomy:

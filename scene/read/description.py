@@ -51,6 +51,10 @@ class SceneDescription:
         """What every character's attention depends on, for comparing."""
         return (self.targets[: self.perceives.shape[1]], self.cameras, self.blockers, self.physics)
 
+    @cached_property
+    def has_own_faces(self) -> bool:
+        return any(each.own_face for each in self.characters)
+
     def attention_of(self, row: int) -> tuple[Any, ...]:
         """What else one character's attention depends on."""
         each = self.characters[row]

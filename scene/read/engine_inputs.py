@@ -9,8 +9,10 @@ import numpy as np
 from ...engine import geometry as geo
 from ...engine.arrays import Bools, Floats, Ints, clamp, ease, length, unit
 from ...engine.inputs import NOBODY, EngineInput, SceneFrames
+from ...engine.motion import eye_offsets, lid_offsets
 from ...engine.motion.skeleton import PosedSkeleton
 from ...engine.settings import CharacterParameters
+from ..rig.key_eyes import WAYS
 from .body.posed_skeleton import posed_skeleton
 from .characters import Character, SampledBody
 from .description import SceneDescription
@@ -62,6 +64,9 @@ class SceneArrays:
             for row, each in enumerate(everyone)
             if each.hands
         }
+        faces = {row: each.own_face for row, each in enumerate(everyone)}
+        self._own_eyes = {row: np.zeros((frames, 2)) for row in faces if faces[row].has_eyes}
+        self._own_lids = {row: np.zeros(frames) for row in faces if faces[row].has_lids}
         self.keyed: dict[str, dict[int, Floats]] = {}
         for row, each in enumerate(everyone):
             for name, value in each.parameters.items():
@@ -76,7 +81,15 @@ class SceneArrays:
 
         def sources(description: SceneDescription) -> tuple[Any, ...]:
             own = [
-                (e.sampled_body, e.speaking, e.influence, e.drives, e.hands, *e.probes())
+                (
+                    e.sampled_body,
+                    e.speaking,
+                    e.influence,
+                    e.drives,
+                    e.hands,
+                    e.own_face,
+                    *e.probes(),
+                )
                 for e in description.characters
             ]
             around = description.targets, description.cameras, description.hidden
@@ -110,6 +123,8 @@ class SceneArrays:
             lands=np.array([target.lands for target in description.targets]),
             sounds=description.sounds,
             hands=self._hands,
+            own_eyes=self._own_eyes,
+            own_lids=self._own_lids,
             vehicles=self._vehicle_frames,
             travel=self._travel,
             rides=np.array([rides.get(each.vehicle, NOBODY) for each in description.characters]),
@@ -207,6 +222,27 @@ class SceneArrays:
             for index, palm in enumerate(hands.palms):
                 matrix = self._matrix(character.sampled_body.place, hands.pose, at, index)
                 self._hands[row][at, index] = geo.transform(matrix, np.array(palm))
+        if character.own_face:
+            self._place_own_face(character, at, row)
+
+    def _place_own_face(self, character: Character, at: slice, row: int) -> None:
+        skeleton = self.skeleton(row, at)
+        # An eye target that stays behind when the head moves is the animator's too, if it is keyed.
+        sights = [eye_offsets.in_face(skeleton, eye.sight) for eye in skeleton.eyes]
+        angles, shut = sum(sights) / max(len(sights), 1), skeleton.shut_by_keys.copy()
+        for lid in skeleton.lids:
+            shut[:, lid.side] += 1 - lid_offsets.gap_of(lid)
+        closure, by_way = shut.max(axis=1), {}
+        rows = [self._samples.rows(probe, at) for probe in character.own_face.keys]
+        for key, values in character.own_face.values(rows):
+            if key.is_look:
+                by_way[key.motion] = np.outer(values * key.angle, WAYS[key.motion])
+            else:
+                closure = np.maximum(closure, values / key.amount)
+        if row in self._own_eyes:
+            self._own_eyes[row][at] = sum(by_way.values(), angles)
+        if row in self._own_lids:
+            self._own_lids[row][at] = closure
 
     def _place_target(self, target: Target, at: slice, column: int) -> None:
         scene, samples = self.all_frames, self._samples
@@ -264,8 +300,11 @@ class SceneArrays:
         shut = np.zeros((len(self.all_frames.eyes[at]), 2))
         for each in character.closing.closers:
             shut[:, each.side] += self._samples.signal(each.value, at) * each.closing
-        world = self._world(character.sampled_body, at)
-        return posed_skeleton(character, poses, world, self.all_frames.to_trunk[at, row], shut)
+        pupils = np.zeros((2, len(shut), 3))
+        for key in character.pupil_keys:
+            pupils[key.eye] += np.outer(self._samples.signal(key.value, at), key.shift)
+        world, to_trunk = self._world(character.sampled_body, at), self.all_frames.to_trunk[at, row]
+        return posed_skeleton(character, poses, world, to_trunk, shut, pupils)
 
 
 def _righted(trunk: Floats, head_up: Floats) -> Floats:

@@ -26,7 +26,7 @@ from .frame_range import FrameRange
 from .index import SceneIndex
 from .things.targets import Targets
 
-_WITHOUT_TARGET = (Reason.DAYDREAM, Reason.PATH, Reason.AVERTED)
+_WITHOUT_TARGET = (Reason.DAYDREAM, Reason.PATH, Reason.AVERTED, Reason.ANIMATED)
 _REASONS = {name: reason for reason, name in REASON_NAMES.items()}
 
 

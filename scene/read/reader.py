@@ -89,6 +89,8 @@ class SceneReader:
             uid, eyeballs = obj.session_uid, read.character.objects if read.character else {}
             if any(each.uid in moved for each in eyeballs.values()):
                 changed.append(obj)
+            elif uid in moved and read.character and self._has_another_face(read.character):
+                return None
             elif uid in edited or not read.character:
                 notes = note_lists.read(obj)
                 if read.settings != _settings_of(obj) or Needs.of(notes) != Needs.of(read.notes):
@@ -108,6 +110,9 @@ class SceneReader:
             return None
         return Revision(replace(old, notes=notes) if renoted else old, renoted)
 
+    def _has_another_face(self, character: Character) -> bool:
+        return character.own_face != characters.own_face_of(character, self._index)
+
     def _with_settings(
         self, old: SceneDescription, edited: list[Object]
     ) -> SceneDescription | None:
@@ -120,7 +125,10 @@ class SceneReader:
             if before.sampled_body != now.sampled_body or [*before.probes()] != [*now.probes()]:
                 return None
             are_alike &= self._armatures[obj].settings.get("perceives") == stored.get("perceives")
-            are_alike &= before.speaking == now.speaking
+            are_alike &= (before.speaking, before.has_given_head) == (
+                now.speaking,
+                now.has_given_head,
+            )
         new = self._assemble(old if are_alike else None)
         is_same = (new.targets, new.hidden) == (old.targets, old.hidden)
         return new if is_same and new.surroundings == old.surroundings else None
@@ -148,6 +156,9 @@ class SceneReader:
 
         # A voice is heard whether or not its owner is tagged.
         voices = [targets.of_object(each.obj) for each in working if each.speaking != 0.0]
+        # A head that is animated may turn to any other character.
+        has_given = any(each.has_given_head for each in working)
+        faces = [targets.of_object(each.obj) for each in working if has_given and working[1:]]
         perceivable, is_heard = len(targets.all), is_used("use_sounds")
         heard = sounds.read(scene_index, frame_range, targets, problems) if is_heard else ()
         if working and not is_heard and settings.sounds(scene):
@@ -162,9 +173,9 @@ class SceneReader:
         if alike:
             perceives, hears = alike.perceives, alike.hears
         else:
-            perceives, hears = _relations(working, targets.all[:perceivable], voices)
+            perceives, hears = _relations(working, targets.all[:perceivable], voices, faces)
         problems += targets.problems
-        is_blocked = is_used("use_occlusion") and (perceives.any() or is_followed)
+        is_blocked = is_used("use_occlusion") and (perceives.any() or is_followed or faces)
         return SceneDescription(
             frame_range=frame_range,
             characters=working,
@@ -222,7 +233,7 @@ def _repair(obj: Object, message: str) -> Problem:
 
 
 def _relations(
-    everyone: list[Character], targets: list[Target], voices: list[int]
+    everyone: list[Character], targets: list[Target], voices: list[int], faces: list[int]
 ) -> tuple[Bools, Bools]:
     allowed = np.ones((len(everyone), len(targets)), bool)
     rows = {each.obj: row for row, each in enumerate(everyone)}
@@ -244,6 +255,8 @@ def _relations(
     tagged = np.array([target.is_tagged for target in targets])
     company = tagged & np.array([target.sampled_body is not None for target in targets])
     company[voices] = True
+    company = np.tile(company, (len(everyone), 1))
+    company[np.ix_([row for row, each in enumerate(everyone) if each.has_given_head], faces)] = True
     return allowed & tagged, allowed & company
 
 

@@ -15,7 +15,7 @@ from .trial import Trial
 
 VALUE = 0.5  # Each key is tried at this value.
 LEAST = np.radians(5)  # A key that turns the eye less is an expression.
-WAYS: dict[Motion, tuple[int, int]] = {
+WAYS: dict[str, tuple[int, int]] = {
     "LEFT": (1, 0),
     "RIGHT": (-1, 0),
     "UP": (0, 1),
@@ -52,7 +52,9 @@ def with_key_eyes(
                 return mapping
             own = [(blocks[i], float(along[i])) for i in np.flatnonzero(fits)]
             turns += [KeyTurn(block.name, eye, angle, offset) for block, angle in own]
-            morphs[own[0][0]] = Morph(owners[own[0][0].id_data].name, own[0][0].name, motion)
+            morphs[own[0][0]] = Morph(
+                owners[own[0][0].id_data].name, own[0][0].name, cast(Motion, motion)
+            )
     record = replace(MeasuredFace.loads(mapping.measured_face), turns=tuple(turns))
     return replace(
         mapping, morphs=(*mapping.morphs, *morphs.values()), measured_face=record.dumps()

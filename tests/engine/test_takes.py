@@ -93,6 +93,8 @@ def inputs(colors=(0, 0.2, 0.9, 0.5)):
         lands=nothing,
         sounds=[],
         hands={},
+        own_eyes={},
+        own_lids={},
         vehicles=np.zeros((0, 0, 3, 4)),
         travel=np.zeros((0, 0, 3, 4)),
         rides=np.full(1, NOBODY),
@@ -139,9 +141,9 @@ def test_a_new_way_of_turning_needs_only_its_class_and_its_place_in_the_list(mon
         def progress(self, done, elapsed, durations, sizes):
             return np.ones_like(done)
 
-    _, usual, _ = played(inputs(), take.Notes())
+    _, usual, _ = played(inputs(), take.Direction())
     monkeypatch.setattr(ways_of_turning, "WAYS", (Snap(),))
-    _, snapped, _ = played(inputs(), take.Notes())
+    _, snapped, _ = played(inputs(), take.Direction())
     assert np.abs(np.diff(usual)).max() < np.radians(15)
     assert np.abs(np.diff(snapped)).max() > np.radians(40)
 

@@ -305,7 +305,7 @@ def test_speech_is_keyed_from_a_file_and_from_a_strip(tmp_path):
     ops.speech_from_file(filepath=path)
     assert [own_curves(rig)[0].evaluate(frame) for frame in (36, 76)] == [1, 0]
     ops.speech_from_strip(strip="Voice")
-    assert [own_curves(rig)[0].evaluate(frame) for frame in (36, 76)] == [0, 1]
+    assert [own_curves(rig)[0].evaluate(frame) for frame in (36, 56, 76)] == [1, 0, 1]
 
 
 def test_the_button_of_a_lost_bone_finds_it():

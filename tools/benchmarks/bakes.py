@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 import bpy
+import numpy as np
 import sets
 from bpy.types import Object
 from timing import Figure, play, set_up, timed
@@ -83,6 +84,24 @@ def removal() -> list[Figure]:
     few, many = statistics.median(seconds(20) for _ in range(3)), seconds(200)
     remark = f"{many:.2f} s against {few:.2f} s"
     return [Figure("Remove the bakes of ten times the characters", many / few, 12, remark)]
+
+
+def given_head() -> list[Figure]:
+    """The same shot with Eyes Only, and with a free head."""
+
+    def seconds(parts: str) -> tuple[float, float]:
+        armatures, things = sets.shot()
+        set_up(armatures, things)
+        api.configure(armatures, parts=parts)
+        scrubbing = play(range(1, 1001, 3))
+        api.configure(armatures, seed=5)
+        return scrubbing, timed(lambda: api.bake(armatures))
+
+    given, free = np.median([[seconds("EYES"), seconds("BOTH")] for _ in range(5)], axis=0)
+    return [
+        Figure(f"{job} Eyes Only, against a free head", a / b, 1, f"{a:.4f} s against {b:.4f} s")
+        for job, a, b in zip(("Scrub", "Bake"), given, free, strict=True)
+    ]
 
 
 def heavy() -> list[Figure]:

@@ -23,6 +23,7 @@ ROWS = {
     for row in (
         *(edits.edit_plain, edits.edit_rigify, edits.edit_crowd, edits.unrelated),
         *(bakes.shot, bakes.rigify, bakes.crowd, bakes.removal, bakes.heavy, bakes.playback),
+        bakes.given_head,
         *(sizes.scaling, sizes.adding, sizes.thousand, sizes.scatter, sizes.rig_set_up),
     )
 }

@@ -14,9 +14,17 @@ from ..characters import Character
 
 
 def posed_skeleton(
-    character: Character, poses: list[Floats], world: Floats, from_world: Floats, shut: Floats
+    character: Character,
+    poses: list[Floats],
+    world: Floats,
+    from_world: Floats,
+    shut: Floats,
+    pupils: Floats,
 ) -> PosedSkeleton:
-    """`poses` are samples of its `pose_probes`. `from_world` goes from the world to trunk space."""
+    """`poses` are samples of its `pose_probes`. `from_world` goes from the world to trunk space.
+
+    `shut`, (F, 2), and `pupils`, (2, F, 3), are what the animator's shape keys do to each eye.
+    """
     sampled_body, joints = character.sampled_body, character.joints
     pose, *others = poses
     objects, body = dict(zip(character.objects, others, strict=True)), sampled_body.body
@@ -34,10 +42,10 @@ def posed_skeleton(
         basis = np.broadcast_to(basis[:, :3, :3], (len(matrix), 3, 3))
         return Bone(matrix, basis, np.full((len(matrix), 3), character.signs[joint]))
 
-    def posed(eye: Eye) -> PosedEye:
+    def posed(eye: Eye, by_keys: Floats) -> PosedEye:
         response = np.reshape(eye.response, (6, 2)) if eye.response else None
-        ball, control = bone(eye.ball), bone(eye.control)
-        return PosedEye(ball, np.array(eye.forward), control, eye.is_target, response, eye.is_loose)
+        ball, control, forward = bone(eye.ball), bone(eye.control), np.array(eye.forward)
+        return PosedEye(ball, forward, control, eye.is_target, response, eye.is_loose, by_keys)
 
     head = bone(body.head)
     face = head.matrix[:, :, :3] @ np.reshape(sampled_body.face_axes, (3, 3))
@@ -54,7 +62,7 @@ def posed_skeleton(
         head_follows_chest=body.head_follows_chest,
         is_upright=body.is_upright,
         arms=tuple((bone(arm), body.necks.index(neck)) for arm, neck in body.arms),
-        eyes=tuple(map(posed, body.eyes)) if "eye0" in joints else (),
+        eyes=tuple(map(posed, body.eyes, pupils)) if "eye0" in joints else (),
         eyes_share_control=body.eyes_share_control and "eye0" in joints,
         lids=tuple(_posed_lids(character, bone)),
         shut_by_keys=shut,

@@ -21,6 +21,12 @@ def rig_problems(character: Character) -> Iterator[Problem]:
                 "Use Set Origin > Origin to Geometry on it."
             )
             yield Problem(message, eyeball.name)
+    if character.has_given_head and not character.parameters["has_eyes"]:
+        message = (
+            f"'{obj.name}' has no eyes to move, and Eyes Only leaves its head alone. "
+            "Choose its eyes under Rig, or set Look With to Head and Eyes."
+        )
+        yield Problem(message, obj.name)
     if stored.use_hand_eye and not character.hands:
         message = f"'{obj.name}' has no hands that can be found. Put 'hand' in those bones' names."
         yield Problem(message, obj.name)

@@ -46,7 +46,7 @@ def measure(
     blinks = [key for key in keys if key.motion == "BLINK"]
     every = scene_index.meshes_of_armature.get(armature, ()) if blinks or body.lids else ()
     meshes = [each for each in every if (shapes := keys_of(each)) and shapes.use_relative]
-    active = {mesh: dict(_active(mesh, keys, scene_index)) for mesh in meshes}
+    active = {mesh: dict(active_keys(mesh, keys, scene_index)) for mesh in meshes}
     # Two keys for one eye of a mesh may be its upper and its lower lid.
     has_pairs = len(blinks) > len({(key.uid, names.side(key.name)) for key in blinks})
     is_boned = any(lid.controls for lid in body.lids)
@@ -102,7 +102,7 @@ def _places(armature: Object, lid: Lid) -> Iterator[Floats]:
         yield np.array(armature.pose.bones[bone].bone.matrix_local @ Vector(point))
 
 
-def _active(
+def active_keys(
     mesh: Object, ours: Sequence[ShapeKey], scene_index: SceneIndex
 ) -> Iterator[tuple[str, AnimatedValue]]:
     """The other shape keys that are not at 0 throughout, with their values."""

@@ -16,6 +16,8 @@ from bpy.types import (
     CopyLocationConstraint,
     Depsgraph,
     FCurve,
+    Key,
+    Mesh,
     NodesModifier,
     Object,
     Scene,
@@ -40,6 +42,8 @@ class SamplingSetup:
     layered: Sequence[Object]  # Objects whose gaze layer is to be muted.
     # Objects to read from a copy. The function changes the copy, and returns the data that it adds.
     copies: Mapping[Object, Callable[[Object], list[ID]]] = field(default_factory=dict)
+    # Takes the gaze off a copy of some shape keys, and returns the data that it adds.
+    clear_keys: Callable[[Key], list[ID]] = lambda _keys: []
 
 
 class TempScene:
@@ -118,6 +122,13 @@ class TempScene:
                 _drive(each := self._copy(each), "hide_viewport", each, False)
             shown.objects.link(each)
         return shown
+
+    def without_gaze_on_keys(self, obj: Object) -> Object:
+        """An object with a copy of the mesh, whose shape keys play only the user's animation."""
+        mesh = cast(Mesh, obj.data).copy()
+        self._made += [mesh, copy := bpy.data.objects.new(NAME, mesh)]
+        self._made += self._setup.clear_keys(cast(Key, mesh.shape_keys))
+        return copy
 
     def request_value(self, obj: Object, path: str) -> Object:
         """Have one of its properties evaluated."""

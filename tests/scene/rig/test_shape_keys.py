@@ -11,6 +11,7 @@ from faces import EYES, Face, drive, value_of
 from measure import Sight, around, key, misses, reopen
 from visual_attention import api
 from visual_attention.scene.layer import shape_key_drivers
+from visual_attention.scene.live import saved_takes
 from visual_attention.scene.rig import detect
 
 
@@ -113,6 +114,7 @@ def test_a_take_that_was_saved_with_blinks_past_shut_plays_as_saved(tmp_path, mo
     face.add_key("Smirk", "L", upper=0.5).value = 1
     with monkeypatch.context() as older:
         older.setattr(shape_key_drivers, "AT_REST", 9)
+        older.setattr(saved_takes, "MODEL", 2)
         blinking(face.rig)
         reopen(tmp_path)
     bpy.ops.wm.revert_mainfile()
