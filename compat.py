@@ -64,6 +64,11 @@ def set_strip_handles(strip: Strip, left: int, right: int) -> None:
         strip.frame_final_start, strip.frame_final_end = left, right
 
 
+def move_strip(strip: Strip, frames: int) -> None:
+    name = "content_start" if hasattr(strip, "left_handle") else "frame_start"
+    setattr(strip, name, getattr(strip, name) + frames)
+
+
 def all_sequencer_strips(scene: Scene) -> Any:
     """Those inside meta strips too."""
     editor = scene.sequence_editor

@@ -24,6 +24,7 @@ from .characters import (
     find_bones,
     remove_character,
 )
+from .clips import bake_clips
 from .cues import add_cue, remove_cue, set_target
 from .fixes import make_face_single_user, make_override
 from .gesture_edits import Gesture, add_gesture, edit_gesture, gestures, remove_gestures
@@ -43,8 +44,9 @@ from .queries import (
     refresh,
     solve_in_steps,
 )
+from .recutting import copy_notes, insert_time, move_notes
 from .sounds import add_sound, remove_sound
-from .speech import set_speech, speech_from_sound
+from .speech import follow_speech, set_speech, speech_from_sound
 from .takes import fit_take, keep, lock, new_take, release, release_skipped, unlock, update_take
 
 __all__ = [
@@ -62,12 +64,14 @@ __all__ = [
     "add_perceivable",
     "add_sound",
     "bake",
+    "bake_clips",
     "bake_in_steps",
     "bake_is_edited",
     "bake_is_out_of_date",
     "blinks",
     "characters_in",
     "configure",
+    "copy_notes",
     "copy_settings",
     "cue_problems",
     "edit_blink",
@@ -77,13 +81,16 @@ __all__ = [
     "face_point",
     "find_bones",
     "fit_take",
+    "follow_speech",
     "gestures",
+    "insert_time",
     "keep",
     "keep_look",
     "lock",
     "looks",
     "make_face_single_user",
     "make_override",
+    "move_notes",
     "new_take",
     "perceivables_in",
     "problems",

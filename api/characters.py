@@ -111,6 +111,8 @@ def _with_preset(rig: Object, preset: str | None, values: Values) -> Values:
         model = CLASSIC_MODEL
     elif is_classic(stored):
         model = {name: declared[name].default for name in CLASSIC_MODEL}
+    if stored.parts == "EYES":  # No preset may take the head from a capture.
+        model = {name: value for name, value in model.items() if name != "parts"}
     return checks.preset(preset) | model | values
 
 

@@ -1,5 +1,6 @@
 """Cues, and the manual target."""
 
+import uuid
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -47,7 +48,9 @@ def add_cue(
         raise AttentionError(f"A {values['kind']} cue needs an object as its target. Pass one.")
     if bone and not (aim and aim.pose and bone in aim.pose.bones):
         raise AttentionError(f"The target has no bone '{bone}'. Choose one of its bones.")
-    return _add(rigs, Cue(start=start, end=end, **values))
+    return _add(
+        rigs, Cue(start=start, end=end, group=uuid.uuid4().hex if rigs[1:] else "", **values)
+    )
 
 
 def _add(rigs: list[Object], cue: Cue) -> CueSettings:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 
 from bpy.types import Object
 
+from ..engine.notes.shared_cues import regrouped
 from ..engine.notes.value import Notes
 from ..errors import AttentionError
 from ..scene.live import scheduler
@@ -18,12 +19,13 @@ def edit(rigs: Iterable[Object], change: Callable[[Notes], Notes]) -> None:
 
 def store(new: Mapping[Object, Notes]) -> None:
     for rig, notes in new.items():
-        _require_room(rig, notes)
+        require_room(rig, notes)
     for rig, notes in new.items():
-        scheduler.set_notes(rig, notes)
+        is_shared = any(cue.group for cue in notes.cues)
+        scheduler.set_notes(rig, regrouped(note_lists.read(rig), notes) if is_shared else notes)
 
 
-def _require_room(rig: Object, notes: Notes) -> None:
+def require_room(rig: Object, notes: Notes) -> None:
     shorter = "Keep a shorter range, release some, or bake."
     for name, most, what, remedy in (
         ("kept_looks", limits.MOST_KEPT, "kept looks", shorter),

@@ -11,7 +11,7 @@ from ..errors import AttentionError
 from ..scene.bake import filling
 from ..scene.keys import curves, played_settings, setting_keys, splicing
 from ..scene.live import scheduler
-from ..scene.read import speech
+from ..scene.read import speech, speech_sources
 from ..scene.read.frame_range import FrameRange
 from . import checks
 
@@ -33,6 +33,7 @@ def set_speech(armature: Object, spans: Iterable[tuple[float, float]]) -> None:
             curve.keyframe_points.clear()
             frames, values = np.array(sorted(keys.items()) or [(0, 0)], float).T
             curves.append(curve, frames * FrameRange.of(scene).stretch, values)
+    speech_sources.store(rig, [])
     scheduler.changed()
 
 
@@ -41,29 +42,54 @@ def speech_from_sound(
     path: str | Path | None = None,
     *,
     strip: str = "",
+    channel: int | None = None,
     start: int | None = None,
     strip_scene: Scene | None = None,
 ) -> None:
     """Key `speaking` and `stress` from a sound file that begins on `start`, or from a strip.
 
-    Only the frames on which the sound plays are replaced. The strip may be in any scene.
-    `strip_scene` says which, if several have one of that name.
+    Or from every strip on a `channel`. Only the frames on which the sound plays are replaced. The
+    strips may be in any scene: `strip_scene` says which, if several have such strips.
     """
     rig = checks.character(armature)
     scene = checks.scene_of(rig)
-    frame_range = FrameRange.of(scene)
-    if path is None:
-        if not isinstance(strip_scene, Scene | None):
-            raise AttentionError(f"{strip_scene!r} is not a scene. Give one of bpy.data.scenes.")
-        found = speech.strip_speech(scene, strip, strip_scene)
-    else:
+    if (path is not None) + bool(strip) + (channel is not None) > 1:
+        raise AttentionError("Give only one of a sound file, a strip and a channel.")
+    if path is not None:
         offset = scene.frame_start if start is None else checks.frame("start", start)
-        found = speech.file_speech(path, frame_range.fps).moved(offset)
-    wanted = _wanted_keys(rig, found.spans, found.accents)
+        _key(rig, speech.file_speech(path, FrameRange.of(scene).fps).moved(offset))
+        return
+    if not isinstance(strip_scene, Scene | None):
+        raise AttentionError(f"{strip_scene!r} is not a scene. Give one of bpy.data.scenes.")
+    which = str(strip) if channel is None else checks.frame("channel", channel)
+    _from_strips(rig, [(speech.edit_with(scene, which, strip_scene), which)])
+
+
+def follow_speech(armature: Object) -> None:
+    """Key the speech again from the strips that have been moved, trimmed or added since."""
+    rig = checks.character(armature)
+    scene = checks.scene_of(rig)
+    if moved := [(each.edit_for(scene), each.which) for each in speech_sources.moved(rig, scene)]:
+        _from_strips(rig, moved)
+
+
+def _from_strips(rig: Object, wanted: list[tuple[Scene, str | int]]) -> None:
+    """The frames on which they played when they were last read are cleared."""
+    scene, known = checks.scene_of(rig), speech_sources.stored(rig)
+    before = [each for each in known if (each.edit_for(scene), each.which) in wanted]
+    now = [speech_sources.of(scene, *each) for each in wanted]
+    cleared = speech.Speech([span for each in (*before, *now) for span in each.heard], [], [])
+    found = (speech.strips_speech(scene, *each) for each in wanted)
+    _key(rig, speech.Speech.joined([cleared, *found]))
+    speech_sources.store(rig, [*(each for each in known if each not in before), *now])
+
+
+def _key(rig: Object, found: speech.Speech) -> None:
+    scene, wanted = checks.scene_of(rig), _wanted_keys(rig, found.spans, found.accents)
     with setting_keys.editing(scene, rig, list(wanted), filling.fill) as edited:
         for curve, keys in zip(edited, wanted.values(), strict=True):
-            for left, right in found.heard:
-                _replace(curve, keys, round(left), round(right), frame_range.stretch)
+            for left, right in sorted(set(found.heard)):
+                _replace(curve, keys, round(left), round(right), FrameRange.of(scene).stretch)
     scheduler.changed()
 
 

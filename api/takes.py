@@ -27,7 +27,7 @@ from .checks import Armatures
 
 def keep(armatures: Armatures, start: int | None = None, end: int | None = None) -> None:
     """Store the looks and blinks on these frames, or on all. It changes no pose."""
-    _edit_takes(armatures, lambda cache, row: _kept(cache, row, start, end))
+    _edit_takes(armatures, lambda cache, row: with_kept(cache, row, start, end))
 
 
 def _edit_takes(armatures: Armatures, change: Callable[[GazeCache, int], Notes]) -> None:
@@ -36,7 +36,7 @@ def _edit_takes(armatures: Armatures, change: Callable[[GazeCache, int], Notes])
     notes.store({cache.description.characters[row].obj: change(cache, row) for cache, row in every})
 
 
-def _kept(cache: GazeCache, row: int, start: int | None, end: int | None) -> Notes:
+def with_kept(cache: GazeCache, row: int, start: int | None, end: int | None) -> Notes:
     description, take = cache.description, cache.takes[row]
     frame_range = description.frame_range
     first, last = checks.frames_in(frame_range, start, end)

@@ -13,8 +13,8 @@ from . import commands
 
 _DEFAULTS = (
     "A file with no character gets one on each armature. If nothing in it is tagged either, they "
-    "notice each other and every visible object that is not part of a character. The range of a "
-    "glTF or FBX file is that of its first clip, or 1 to 250 if nothing in it moves."
+    "notice each other and every visible object that is not part of a character. Each clip of a "
+    "glTF or FBX file is baked over its own length, or 1 to 250 if nothing in it moves."
 )
 
 
@@ -72,7 +72,11 @@ def _add_scene_flags(parser: ArgumentParser) -> None:
         metavar="NAME=VALUE",
         help="any setting of the characters, such as max_distance=30 or head_bone=Skull",
     )
-    add("--fps", type=_whole(1, 240), default=24, help="the rate to read glTF at; default: 24")
+    add(
+        "--fps",
+        type=_whole(1, 240),
+        help="the rate to read glTF at; default: 24, or its clips' own",
+    )
     add("--allow-scripts", action="store_true", help="run a .blend's scripts and Python drivers")
 
 
@@ -94,6 +98,15 @@ def _add_bake_flags(parser: ArgumentParser) -> None:
         default="ACTION",
         help="bake into a copy of the action, which is the default, or an additive strip",
     )
+    add(
+        "--clip",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="NAME",
+        help="only these clips; * is a wildcard. By default, all that the file has",
+    )
+    add("--shot", action="store_true", help="only the scene as it plays, and no other clips")
     add("--target-empty", action="store_true", help="add an empty that follows each gaze target")
     add("--discard-edits", action="store_true", help="drop the polish on an earlier bake's keys")
 

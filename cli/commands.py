@@ -7,8 +7,10 @@ import bpy
 from bpy.types import SpaceView3D
 
 from .. import api
+from ..api import clips
 from ..demos import catalogue, video
-from . import files, losses, scene_setup
+from ..scene.bake.clips import Clip
+from . import clip_choice, files, losses, scene_setup
 from .console import Console
 from .source import Source
 
@@ -50,18 +52,30 @@ def bake(options: Namespace, console: Console) -> None:
         )
     rigs, warnings = scene_setup.prepare(options)
     files.check_spared(output, source := Source.of(options.file))
-    warnings += losses.of_clips(files.open_scene(), output)
-    steps = api.bake_in_steps(
-        rigs,
-        mode=options.mode,
-        tolerance_degrees=options.tolerance,
-        target_empty=options.target_empty,
-        discard_edits=options.discard_edits,
-    )
-    console.follow("Baking", steps)
+    scene, options.output, is_export = files.open_scene(), output, output.suffix.lower() != ".blend"
+    with_shot, wanted = clip_choice.chosen(options, scene, rigs)
+    warnings += [] if wanted or options.shot else losses.of_clips(scene, output)
+    given = {"tolerance_degrees": options.tolerance, "discard_edits": options.discard_edits}
+    baked: list[Clip] = []
+
+    def bake_shot(mode: str) -> None:
+        steps = api.bake_in_steps(rigs, mode=mode, target_empty=options.target_empty, **given)
+        console.follow("Baking", steps)
+
+    if with_shot and is_export:
+        bake_shot("ACTION" if wanted else options.mode)
+        baked += [clip_choice.as_it_plays(scene, rigs, output.stem)] if wanted else []
+    if wanted:
+        api.remove_bake(rigs)
+        steps = clips.bake_each(rigs, wanted, options.loop or None, baked, **given)
+        console.follow(f"Baking {len(wanted)} clips" if wanted[1:] else "Baking", steps)
+    if not is_export:
+        bake_shot(options.mode)
     console.say(f"Writing {output}")
     warnings += _problems()  # An export changes the scene, so they are asked for before it.
-    warnings += files.write(output, source)
+    if baked and is_export:
+        api.remove_character(rigs)
+    warnings += files.write(output, source, baked)
     _warn(console, warnings)
     console.result(output)
 

@@ -1,19 +1,20 @@
 """Exporting the open scene with all that glTF or FBX can hold. It changes the scene to do so."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.types import Image, Mesh, Object, Scene
 
+from ..scene.bake.clips import Clip
 from ..scene.properties import settings
-from . import custom_properties, gltf_document, losses, meshes
+from . import clip_layout, custom_properties, gltf_document, losses, meshes
 from .gltf_document import Document
 
 # By default, both exporters write a clip for each action, which includes the one without gaze.
 _GLTF_OPTIONS: dict[str, Any] = {
-    "export_animation_mode": "SCENE",
     "export_anim_scene_split_object": False,
     "export_anim_slide_to_zero": True,
     "use_active_scene": True,
@@ -25,7 +26,6 @@ _GLTF_OPTIONS: dict[str, Any] = {
 }
 _FBX_OPTIONS: dict[str, Any] = {
     "bake_anim_use_all_actions": False,
-    "bake_anim_use_nla_strips": False,
     "bake_anim_simplify_factor": 0.0,
     "add_leaf_bones": False,
     "use_custom_props": True,
@@ -35,16 +35,21 @@ _FBX_OPTIONS: dict[str, Any] = {
 _POINTS, _LINES, _TRIANGLES = {0}, {1, 2, 3}, 4  # The modes of a glTF primitive.
 
 
-def export(scene: Scene, path: Path, original: Document) -> list[str]:
-    """`original` is the input, if that was glTF. Returns what the file does not hold."""
+def export(scene: Scene, path: Path, original: Document, clips: Sequence[Clip]) -> list[str]:
+    """Without `clips`, the scene as it plays is the only one.
+
+    `original` is the input, if that was glTF. Returns what the file does not hold.
+    """
     scene.name = path.stem  # Both exporters name the clip after the scene.
     if bpy.context.mode != "OBJECT":  # A mesh in Edit Mode ignores changes to its data.
         bpy.ops.object.mode_set(mode="OBJECT")
     objects = _with_instanced(scene.objects)
     lost = losses.of_scene(scene, objects, is_fbx=path.suffix == ".fbx")
     if path.suffix == ".fbx":
-        return lost + _export_fbx(path, objects) + losses.of_gltf(original, None)
-    lost += _export_gltf(scene, path, objects, original)
+        with clip_layout.for_fbx(scene, clips) if clips else nullcontext():
+            return lost + _export_fbx(path, objects, bool(clips)) + losses.of_gltf(original, None)
+    with clip_layout.for_gltf(scene, clips) if clips else nullcontext():
+        lost += _export_gltf(scene, path, objects, original, bool(clips))
     document = gltf_document.load(path)
     gltf_document.carry_over(original, document)
     gltf_document.drop_extras(document, {name for _, name, _ in settings.POINTERS})
@@ -60,7 +65,9 @@ def _with_instanced(objects: Iterable[Object]) -> list[Object]:
     return list(found)
 
 
-def _export_gltf(scene: Scene, path: Path, objects: list[Object], original: Document) -> list[str]:
+def _export_gltf(
+    scene: Scene, path: Path, objects: list[Object], original: Document, has_clips: bool
+) -> list[str]:
     lost = losses.of_fitting(
         meshes.apply_modifiers(objects), custom_properties.fit_for_gltf(scene, objects)
     )
@@ -75,17 +82,18 @@ def _export_gltf(scene: Scene, path: Path, objects: list[Object], original: Docu
         use_mesh_edges=bool(modes & _LINES),
         use_mesh_vertices=bool(modes & _POINTS),
         export_pointer_animation=bool(losses.animated_settings(objects)),
+        export_animation_mode="NLA_TRACKS" if has_clips else "SCENE",
         **_GLTF_OPTIONS,
     )
     return lost
 
 
-def _export_fbx(path: Path, objects: list[Object]) -> list[str]:
+def _export_fbx(path: Path, objects: list[Object], has_clips: bool) -> list[str]:
     # The exporter applies the other meshes' modifiers itself.
     keyed = [obj for obj in objects if isinstance(obj.data, Mesh) and obj.data.shape_keys]
     lost = losses.of_fitting(meshes.apply_modifiers(keyed), custom_properties.fit_for_fbx(objects))
     _name_images_apart(losses.images(objects))
-    bpy.ops.export_scene.fbx(filepath=str(path), **_FBX_OPTIONS)
+    bpy.ops.export_scene.fbx(filepath=str(path), bake_anim_use_nla_strips=has_clips, **_FBX_OPTIONS)
     return lost
 
 

@@ -4,7 +4,7 @@ import hashlib
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
@@ -13,6 +13,7 @@ import bpy
 from bpy.types import Scene
 
 from .. import api
+from ..scene.bake.clips import Clip
 from . import exporting, gltf_document, importing
 from .source import Source
 
@@ -61,7 +62,7 @@ def start_empty() -> None:
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
 
 
-def read(path: Path, allow_scripts: bool, fps: int) -> None:
+def read(path: Path, allow_scripts: bool, fps: int | None) -> None:
     """Replace the open file. `fps` is for glTF, which has only seconds."""
     kind, file = _format(path), path.resolve()
     with _explained(f"Cannot read '{path}'. It may be damaged; save or export it again."):
@@ -75,7 +76,7 @@ def read(path: Path, allow_scripts: bool, fps: int) -> None:
             importing.import_gltf(open_scene(), file, fps)
 
 
-def write(path: Path, source: Source | None = None) -> list[str]:
+def write(path: Path, source: Source | None = None, clips: Sequence[Clip] = ()) -> list[str]:
     """The file appears whole or not at all. Returns warnings."""
     source, target = source or Source(), path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -86,7 +87,7 @@ def write(path: Path, source: Source | None = None) -> list[str]:
             return []
         with _draft_folder(target.parent) as folder:
             draft = (folder / target.name).with_suffix(_format(path))
-            lost = exporting.export(open_scene(), draft, source.gltf)
+            lost = exporting.export(open_scene(), draft, source.gltf, clips)
             warnings = [f"'{path}' leaves out {each}." for each in lost]
             # A .gltf comes with other files, and must not appear before them.
             if draft.suffix == ".gltf":

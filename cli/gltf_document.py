@@ -13,6 +13,7 @@ Document = Item = dict[str, Any]  # JSON: the whole, and a node, a mesh or the l
 _MAGIC = b"glTF"
 _HEADER = struct.Struct("<4sIII4s")  # Magic, version, file's length, chunk's length, chunk's kind.
 _NAMED = ("nodes", "meshes", "materials", "cameras", "skins", "images", "textures", "samplers")
+_NAMED += ("animations",)
 
 
 def load(path: Path) -> Document:
@@ -58,7 +59,6 @@ def carry_over(old: Document, new: Document) -> None:
     if "copyright" in old["asset"]:
         new["asset"]["copyright"] = old["asset"]["copyright"]
     pairs = [(old, new), (old["asset"], new["asset"])]
-    pairs += zip(old.get("animations", ()), new.get("animations", ()), strict=False)
     pairs += zip(old.get("scenes", [])[old.get("scene", 0) :], new["scenes"], strict=False)
     pairs += [pair for kind in _NAMED for pair in _namesakes(old, new, kind)]
     for before, after in pairs:

@@ -18,7 +18,9 @@ _Named = TypeVar("_Named", bound=ID)
 
 def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     """Open the file. Returns the characters to work on, and warnings."""
-    files.read(options.file, options.allow_scripts, options.fps)
+    # Frames that are given or printed must not depend on the file.
+    counts_frames = (options.start, options.end) != (None, None) or "clip" not in options
+    files.read(options.file, options.allow_scripts, options.fps or (24 if counts_frames else None))
     scene = files.open_scene()
     armatures = sorted((o for o in scene.objects if o.type == "ARMATURE"), key=lambda o: o.name)
     if not armatures:

@@ -122,7 +122,7 @@ def _of_talk(inputs: EngineInput, view: Viewpoint, seeds: Ints) -> Iterator[Beat
     keyed = inputs.parameters.keyed.get("stress", {}).get(view.row)
     stress = np.zeros(len(speaking)) if keyed is None else keyed[: len(speaking)] * speaking
     for seed in np.unique(seeds).tolist():
-        chance = _Chance(seed, view.scene.times)
+        chance = _Chance(seed, view.scene.times, view.clock / view.fps)
         own = np.concatenate(
             [
                 *_accents(chance, *_stresses(chance, speaking, stress, view.fps)),
@@ -141,9 +141,10 @@ class _Chance:
 
     seed: int
     times: Floats
+    clock: Floats  # The same, but for time that has been put in or taken out.
 
     def draw(self, purpose: str, frames: Ints) -> Floats:
-        slots = (self.times[frames] * 10 + 1e-6).astype(int)
+        slots = (self.clock[frames] * 10 + 1e-6).astype(int)
         return noise.draw(np.array([self.seed]), purpose, slots)
 
     def signed(self, purpose: str, frames: Ints) -> Floats:
@@ -154,7 +155,7 @@ class _Chance:
         return 1.3 ** float(noise.signed(np.array([self.seed]), purpose)[0])
 
     def events(self, purpose: str, period: float) -> Bools:
-        count = noise.event_count(np.array([self.seed]), purpose, self.times, period)[:, 0]
+        count = noise.event_count(np.array([self.seed]), purpose, self.clock, period)[:, 0]
         return count != shifted(count, -1)
 
 

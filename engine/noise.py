@@ -32,7 +32,7 @@ def signed(seeds: Ints, purpose: str, slots: Ints | int = 0) -> Floats:
 
 def event_count(seeds: Ints, purpose: str, times: Floats, period: float) -> Ints:
     """(times, C): counts events that come once in each period, at uneven moments."""
-    phase = times[:, None] / period + draw(seeds, purpose)
+    phase = _by_row(times) / period + draw(seeds, purpose)
     slots = phase.astype(int)
     return np.where(phase - slots >= 0.7 * draw(seeds, purpose, slots + 1), slots + 1, slots)
 
@@ -48,7 +48,12 @@ def random_intervals(seeds: Ints, purpose: str, times: Floats, share: Floats | f
 
 def smooth_noise(seeds: Ints, purpose: str, times: Floats, period: float) -> Floats:
     """(times, C): smooth noise in [-1, 1] that finds a new value every period."""
-    phase = times[:, None] / period + draw(seeds, purpose)
+    phase = _by_row(times) / period + draw(seeds, purpose)
     slots = phase.astype(int)
     share = (1 - np.cos(np.pi * (phase - slots))) / 2
     return mix(signed(seeds, purpose, slots + 1), signed(seeds, purpose, slots + 2), share)
+
+
+def _by_row(times: Floats) -> Floats:
+    """Times may be the same for all, (times,), or each character's own, (times, C)."""
+    return times.reshape(len(times), -1)

@@ -40,8 +40,13 @@ class Direction:
     blinks: tuple[Blink, ...] = ()
     blink_gaps: tuple[tuple[int, int], ...] = ()
     placed: tuple[gestures.Gesture, ...] = ()
+    delays: tuple[tuple[int, int], ...] = ()  # From each frame on, chance comes these frames later.
     loop: loops.Loop | None = None
     locked: tuple[Look, ...] = ()  # What neighbours see it look at, on frames that are locked.
+
+    def clock(self, frames: int) -> Ints:
+        every = np.arange(frames)
+        return every - sum((by * (every >= frame) for frame, by in self.delays), 0)
 
 
 @dataclass(frozen=True)
@@ -103,7 +108,8 @@ def unkept(
         reflexes = inputs.parameters.reflexes(rows, stop)
         for at, row in enumerate(rows.tolist()):
             one = slice(at, at + 1)
-            view = Viewpoint(row, frames, scene.cut(0, stop, one), body.only(one))
+            clock = directions[row].clock(stop)
+            view = Viewpoint(row, frames, scene.cut(0, stop, one), body.only(one), clock)
             heard = sounds.reactions(inputs, view, int(reflexes.seed[at]), reflexes.use_sounds[at])
             contacts = [] if follows is None else reaching.contacts(inputs, view)
             loop = directions[row].loop
@@ -147,7 +153,7 @@ def followers(
     for batch in batches:
         for each in unkept(inputs, batch, chosen, frames, None):
             own = batch[each.view.row]
-            looks = _cued(each.looks, own, each.view)
+            looks = _cued(each.looks, own, each.view, inputs)
             everyone[each.view.row] = following.neighbour(looks, own.kept, own.locked, each.view)
     settings = inputs.parameters.reflexes(np.arange(len(everyone)), frames)
     return following.waves(inputs, everyone, settings, frames)
@@ -156,9 +162,13 @@ def followers(
 def direct(inputs: EngineInput, each: Unkept, own: Direction) -> Take:
     view, frames, fps = each.view, each.view.frames, inputs.fps
     uncued = kept_looks.overlay(each.looks, own.kept, fps)
-    looks = _cued(uncued, own, view)
+    if view.row in inputs.own_eyes:
+        uncued = given_looks.with_own_eyes(uncued, inputs, view.row)
+    looks = _cued(uncued, own, view, inputs)
     goals = Goals(view.scene, view.body, each.motion)
-    turn_list = planning.plan([_sparing_chest(e, inputs, view.row) for e in looks], goals)
+    turn_list = planning.plan(
+        [_sparing_chest(e, inputs, view.row) for e in looks], goals, view.clock
+    )
 
     seeds = by_frame(turn_list.turns, np.arange(frames))["seed"]
     rate, speaking = goals.settings.blink_rate, view.scene.speaking[:frames, 0]
@@ -177,8 +187,10 @@ def direct(inputs: EngineInput, each: Unkept, own: Direction) -> Take:
     return Take(looks, uncued, every, turn_list, beats)
 
 
-def _cued(looks: list[Look], own: Direction, view: Viewpoint) -> list[Look]:
-    closing = loops.closing_cues(looks, own.cues, own.loop, view.fps) if own.loop else []
+def _cued(looks: list[Look], own: Direction, view: Viewpoint, inputs: EngineInput) -> list[Look]:
+    # A given head comes round to its first frame by itself, and the eyes with it.
+    loop = None if inputs.has_given_head(view.row) else own.loop
+    closing = loops.closing_cues(looks, own.cues, loop, view.fps) if loop else []
     return cues.overlay(looks, [*own.cues, *closing], view)
 
 
@@ -201,6 +213,7 @@ def changed_frames(old: Take, new: Take, frames: int, fps: float) -> Bools:
                 goals[turn["frame"] : stop] = True
     shared = min(old.frames, new.frames)
     goals[:shared] |= a.sides[:shared] != b.sides[:shared]
+    goals[:shared] |= a.clock[:shared] != b.clock[:shared]
     goals[shared:] = True
     changed = reach_of(goals, old, fps) | reach_of(goals, new, fps)
     for blink in set(old.blinks) ^ set(new.blinks):

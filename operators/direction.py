@@ -7,9 +7,11 @@ from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 from bpy.types import Object
 
 from .. import api
+from ..api import notes
 from ..scene.properties import settings
 from ..scene.properties.cue import KINDS, CueSettings
 from ..scene.properties.declare import active_item
+from ..scene.properties.shared_cues import copies
 from ..scene.read.body.vehicles import carrier_of, matrix_of
 from ..scene.read.index import SceneIndex
 from ..scene.read.sampling.dependencies import DependencyIndex
@@ -62,7 +64,11 @@ class RemoveCue(Command):
 
     def run(self, context: Context) -> None:
         rig = selection.character(context)
-        api.remove_cue(rig, settings.character(rig).active_cue)
+        stored = settings.character(rig)
+        group = (cue := active_item(stored.cues, stored.active_cue)) and cue.group
+        api.remove_cue(rig, stored.active_cue)
+        others = [each for each, _ in copies(group) if settings.may_change(each)] if group else []
+        notes.edit(others, lambda old: old.remove(lambda e: getattr(e, "group", "") == group))
 
 
 def _point_cue(context: Context) -> CueSettings | None:

@@ -3,7 +3,7 @@
 from bpy.types import Object, Scene
 
 from .. import api
-from ..api import look_edits
+from ..api import look_edits, notes
 from ..scene.live import scheduler
 from ..scene.properties import note_lists
 from .context import playhead
@@ -13,17 +13,18 @@ from .context.lane_layout import Hit, Part
 class LaneDrag:
     """Each step starts again from the notes as they were, so what is dragged over comes back."""
 
-    # For drawing: the frame of what is being dragged, and which part that is.
-    held: tuple[int, Part] | None = None
+    # For drawing: whose lane is being dragged in, the frame of what is dragged, and its part.
+    held: tuple[Object, int, Part] | None = None
 
     def __init__(self, scene: Scene, rig: Object, handle: Hit) -> None:
         why = playhead.why_look_is_fixed if handle.look else playhead.why_fixed
         if reason := why(scene, rig, handle.frame):
             raise api.AttentionError(reason)
         self._scene, self._rig, self._handle = scene, rig, handle
-        self._notes = note_lists.read(rig)
+        sharing = look_edits.sharing(rig, handle.look.start) if handle.look else [rig]
+        self._notes = {each: note_lists.read(each) for each in sharing}
         # Made once, so that a step need not work out the original take again.
-        self._editor = handle.look and look_edits.LookEditor(rig, handle.look.start)
+        self._editor = handle.look and look_edits.LookEditor(rig, handle.look.start, sharing)
         self.offset = 0
 
     def move(self, offset: int) -> None:
@@ -32,13 +33,18 @@ class LaneDrag:
         if offset != self.offset:
             # A look's editor starts from the original notes by itself.
             if self.offset and not (offset and self._editor):
-                scheduler.set_notes(self._rig, self._notes)
+                for rig, own in self._notes.items():
+                    scheduler.set_notes(rig, own)
             self.offset = offset
             if offset:
                 self._edit()
             scheduler.show(self._scene)
         start, end = self._frames(self.offset)
-        LaneDrag.held = end if self._handle.part == Part.END else start, self._handle.part
+        LaneDrag.held = (
+            self._rig,
+            end if self._handle.part == Part.END else start,
+            self._handle.part,
+        )
 
     def finish(self) -> None:
         LaneDrag.held = None
@@ -71,7 +77,7 @@ class LaneDrag:
             # A look that runs into or out of a lock is longer than it is shown.
             changes = {"start": start} if self._handle.part != Part.END else {}
             changes |= {"end": end} if self._handle.part != Part.START else {}
-            self._editor.change(**changes)
+            notes.store(self._editor.for_all(self._editor.changed(**changes)))
         elif self._handle.part == Part.GESTURE:
             api.edit_gesture(self._rig, self._handle.frame, frame=start)
         else:

@@ -1,33 +1,39 @@
 # pyright: reportInvalidTypeForm=false
 """The mouse and the keys over the Timeline's lanes. Anywhere else, events go on to Blender."""
 
-from typing import Any
-
 import bpy
 from bpy.props import EnumProperty
 from bpy.types import Event, Operator
 
 from .. import api
+from ..api import checks, notes
+from ..scene.properties import note_lists
 from . import blinks, gestures, looks
 from .base import INTERNAL_OPTIONS, OUT_OF_EDIT_MODE, Command, redraw
-from .context import cached_results, lane_layout, playhead, selection
+from .context import cached_results, lane_layout, note_selection, playhead, selection
 from .context.lane_layout import Hit, Part
 from .context.selection import Context
 from .lane_drag import LaneDrag
 
 LOOK_MENU, BLINK_MENU = "ATTENTION_MT_look", "ATTENTION_MT_blink"
+CANCELS = {"ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"}
 
 
-class _LaneCommand(Command):
+class LaneCommand(Command):
     bl_options = {"INTERNAL"}
     needs = (
-        (lane_layout.layout_in, "Select a character, and point at its lanes in the Timeline"),
+        (lane_layout.lanes_in, "Select a character, and point at its lanes in the Timeline"),
         OUT_OF_EDIT_MODE,
     )
 
     def invoke(self, context: Context, event: Event) -> set[str]:
         hit = lane_layout.hit(context, event.mouse_region_x, event.mouse_region_y)
-        return self.act(context, event, hit) if hit else {"PASS_THROUGH"}
+        if not hit:
+            return {"PASS_THROUGH"}
+        try:
+            return self.act(context, event, hit)
+        except api.AttentionError as error:
+            return self.refuse(error)
 
     def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
         raise NotImplementedError
@@ -36,7 +42,15 @@ class _LaneCommand(Command):
         raise api.AttentionError("This needs the mouse. Point at a lane in the Timeline.")
 
 
+def _activate(context: Context, hit: Hit) -> None:
+    """The buttons act on the active character, so that becomes the one whose lane this is."""
+    if hit.rig != selection.character(context):
+        hit.rig.select_set(True)
+        context.view_layer.objects.active = hit.rig
+
+
 def _select(context: Context, hit: Hit) -> None:
+    _activate(context, hit)
     context.scene.frame_set(hit.frame)
     redraw(context)
 
@@ -53,7 +67,7 @@ def _press(operator: Operator, context: Context, command: type[Command]) -> set[
     return {"FINISHED"}
 
 
-class DragInLane(_LaneCommand):
+class DragInLane(LaneCommand):
     """Click a look, blink or gesture to select it. Drag it, or a look's boundary, to move it"""
 
     bl_idname = "attention.drag_in_lane"
@@ -61,14 +75,15 @@ class DragInLane(_LaneCommand):
     bl_options = {"UNDO", "BLOCKING", "INTERNAL"}
 
     def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
-        layout: Any = lane_layout.layout_in(context)
-        self._hit, self._pressed, self._frame_width = hit, event.mouse_x, layout.frame_width
+        self._hit, self._pressed = hit, event.mouse_x
+        self._frame_width = lane_layout.lanes_in(context)[0].frame_width
+        note_selection.selected.clear()
         self._drag: LaneDrag | None = None
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        if event.type in {"ESC", "RIGHTMOUSE", "WINDOW_DEACTIVATE"}:
+        if event.type in CANCELS:
             self.cancel(context)
             return {"CANCELLED"}
         if event.type == "LEFTMOUSE" and event.value == "RELEASE":
@@ -86,7 +101,7 @@ class DragInLane(_LaneCommand):
             threshold = context.preferences.inputs.drag_threshold_mouse
             if abs(pixels) <= threshold or self._hit.part == Part.BLINK_LANE:
                 return
-            scene, rig = context.scene, selection.character(context)
+            scene, rig = context.scene, self._hit.rig
             handle = lane_layout.handle_of(self._hit, cached_results.looks(scene, rig))
             self._drag = LaneDrag(scene, rig, handle)
             context.window.cursor_modal_set("MOVE_X")
@@ -115,13 +130,14 @@ class DragInLane(_LaneCommand):
         redraw(context)
 
 
-class OpenLaneMenu(_LaneCommand):
+class OpenLaneMenu(LaneCommand):
     """Select the look or the blink under the mouse, and list what can be done with it"""
 
     bl_idname = "attention.open_lane_menu"
     bl_label = "Look Context Menu"
 
     def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
+        _activate(context, hit)
         # On the selected look the playhead stays, since it is where a split will be.
         if not hit.look or hit.look != playhead.look(context.scene, selection.character(context)):
             _select(context, hit)
@@ -130,7 +146,7 @@ class OpenLaneMenu(_LaneCommand):
         return {"FINISHED"}
 
 
-class KeyInLane(_LaneCommand):
+class KeyInLane(LaneCommand):
     """Edit the selected look or blink, by the lane that the mouse is in"""
 
     bl_idname = "attention.key_in_lane"
@@ -148,8 +164,11 @@ class KeyInLane(_LaneCommand):
     )
 
     def act(self, context: Context, event: Event, hit: Hit) -> set[str]:
+        _activate(context, hit)
         if self.action == "BLINK":
             _select(context, hit)
+        if self.action == "REMOVE" and _remove_selected(context):
+            return {"FINISHED"}
         remove = blinks.RemoveBlink if hit.is_in_blink_lane else looks.RemoveLook
         commands = {
             "REMOVE": gestures.RemoveGesture if hit.part == Part.GESTURE else remove,
@@ -160,7 +179,19 @@ class KeyInLane(_LaneCommand):
         return _press(self, context, commands[self.action])
 
 
-class HoverOverLane(_LaneCommand):
+def _remove_selected(context: Context) -> bool:
+    """Returns whether any notes were selected."""
+    new = {}
+    for rig in (each.rig for each in lane_layout.lanes_in(context)):
+        if chosen := note_selection.notes_of(rig):
+            new[checks.character(rig)] = note_lists.read(rig).remove(set(chosen).__contains__)
+    if new:
+        notes.store(new)
+        bpy.ops.ed.undo_push(message="Remove Notes")
+    return bool(new)
+
+
+class HoverOverLane(LaneCommand):
     """Show by the mouse pointer that a boundary or a blink can be dragged"""
 
     bl_idname = "attention.hover_over_lane"

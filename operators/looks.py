@@ -12,6 +12,7 @@ from ..api import look_edits
 from ..engine.looks import Source
 from ..scene.properties import settings
 from ..scene.read import index
+from ..scene.read.body import wearing
 from .base import POSABLE, Command
 from .context import cached_results, playhead, selection
 from .context.cached_results import ShownLook
@@ -34,6 +35,10 @@ def _known_look(context: Context) -> ShownLook | None:
 
 def _is_not(*sources: Source) -> Callable[[Context], bool]:
     return lambda context: not ((look := _known_look(context)) and look.source in sources)
+
+
+def _sharing(context: Context) -> list[Object]:
+    return look_edits.sharing(selection.character(context), context.scene.frame_current)
 
 
 class KeepLook(Command):
@@ -80,7 +85,7 @@ class SplitLook(Command):
     needs = (*EDITABLE_LOOK, (_is_past_start, "A look starts here already. Move the playhead"))
 
     def run(self, context: Context) -> None:
-        api.split_look(selection.character(context), context.scene.frame_current)
+        api.split_look(_sharing(context), context.scene.frame_current)
 
 
 class RemoveLook(Command):
@@ -91,7 +96,7 @@ class RemoveLook(Command):
     needs = EDITABLE_LOOK
 
     def run(self, context: Context) -> None:
-        api.remove_look(selection.character(context), context.scene.frame_current)
+        api.remove_look(_sharing(context), context.scene.frame_current)
 
 
 # Blender does not copy the strings of an enum's items, so they must outlive the call.
@@ -99,28 +104,35 @@ _target_items: list[tuple[str, str, str, str, int]] = []
 
 
 def _choices(context: Context) -> Iterator[tuple[str, str, str, str]]:
-    """The likeliest first: what is selected, what is tagged, other characters, and the rest."""
+    """The likeliest first: other characters, what is tagged, what is selected, and the rest."""
     scene, rig = context.scene, selection.character_if_any(context)
+    yield "AWAY", "Away", "Look away from what this look is at", "LOOP_BACK"
     yield "AHEAD", "Straight Ahead", "Look at nothing", "FORWARD"
-    yield "CURSOR", "3D Cursor", "Look at the place where the 3D cursor is now", "CURSOR"
     look = rig and playhead.look(scene, rig)
-    is_cue = look and look.source == Source.CUE
-    things = (*selection.objects(context), *index.tagged(scene), *selection.cast(scene))
-    for each in dict.fromkeys((*things, *scene.objects)):
-        if isinstance(each, Object):
-            if rig is None or selection.armature_of(each) != rig or _is_held(each, rig):
-                yield f"OBJECT:{each.name}", each.name, "", "OBJECT_DATA"
-        elif settings.perceivable(each).as_one and not is_cue:
-            yield f"COLLECTION:{each.name}", each.name, "", "OUTLINER_COLLECTION"
+    is_cue, cast = look and look.source == Source.CUE, selection.cast(scene)
+    for each in (*cast, *index.tagged(scene), None, *selection.objects(context), *scene.objects):
+        if each is None:
+            yield "CURSOR", "3D Cursor", "Look at the place where the 3D cursor is now", "CURSOR"
+        elif not isinstance(each, Object):
+            if settings.perceivable(each).as_one and not is_cue:
+                yield f"COLLECTION:{each.name}", each.name, "", "OUTLINER_COLLECTION"
+        elif each != rig and (settings.is_tagged(each) or not _is_worn(each)):
+            icon = "OUTLINER_OB_ARMATURE" if each in cast else "OBJECT_DATA"
+            yield f"OBJECT:{each.name}", each.name, "", icon
 
 
-def _is_held(obj: Object, rig: Object) -> bool:
-    """A prop on the rig, and not the rig itself or its skin."""
-    return obj != rig and obj.find_armature() != rig
+def _is_worn(obj: Object) -> bool:
+    """Whether it is a character's skin, teeth, hat or the like, and no prop in its hand."""
+    for each in wearing.on_characters(obj):
+        body = cached_results.anatomy(selection.current().scene, each.armature)
+        if body and wearing.is_worn(each, body):
+            return True
+    return False
 
 
 def _list_targets(_operator: object, _context: object) -> list[tuple[str, str, str, str, int]]:
-    items = [(*each, number) for number, each in enumerate(_choices(selection.current()))]
+    choices = dict.fromkeys(_choices(selection.current()))
+    items = [(*each, number) for number, each in enumerate(choices)]
     if items != _target_items:
         _target_items[:] = items
     return _target_items
@@ -135,7 +147,7 @@ class SetLookTarget(Command):
     needs = EDITABLE_LOOK
     target: EnumProperty(
         name="Target",
-        description="AHEAD, CURSOR, or OBJECT: or COLLECTION: and a name",
+        description="AWAY, AHEAD, CURSOR, or OBJECT: or COLLECTION: and a name",
         items=_list_targets,
         options={"SKIP_SAVE"},
     )
@@ -146,10 +158,14 @@ class SetLookTarget(Command):
 
     def run(self, context: Context) -> None:
         scene, (kind, _, name) = context.scene, self.target.partition(":")
+        if kind == "AWAY":
+            api.edit_look(_sharing(context), scene.frame_current, kind="LOOK_AWAY")
+            return
         target = {
             "AHEAD": None,
             "CURSOR": scene.cursor.location[:],
             "OBJECT": scene.objects.get(name),
             "COLLECTION": bpy.data.collections.get(name),
         }[kind]
-        api.edit_look(selection.character(context), scene.frame_current, target=target)
+        changes = {"kind": "LOOK_AT"} if isinstance(target, Object) else {}
+        api.edit_look(_sharing(context), scene.frame_current, target=target, **changes)

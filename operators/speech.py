@@ -7,7 +7,7 @@ from bpy.types import Event
 
 from .. import api
 from ..scene.read import speech
-from .base import INTERNAL_OPTIONS, POSABLE, Command
+from .base import INTERNAL_OPTIONS, POSABLE, Command, Fix
 from .context import selection
 from .context.selection import Context
 
@@ -51,6 +51,9 @@ class SpeechFromStrip(Command):
     strip: StringProperty(
         name="Strip", description="A sound strip's name", options=INTERNAL_OPTIONS
     )
+    channel: IntProperty(
+        name="Channel", description="In place of one strip, all on this", options=INTERNAL_OPTIONS
+    )
     strip_scene: StringProperty(
         name="Scene", description="The name of the scene that holds it", options=INTERNAL_OPTIONS
     )
@@ -59,4 +62,16 @@ class SpeechFromStrip(Command):
         holder = bpy.data.scenes.get(self.strip_scene)
         if self.strip_scene and not holder:
             raise api.AttentionError(f"There is no scene '{self.strip_scene}'. Check the name.")
-        api.speech_from_sound(selection.character(context), strip=self.strip, strip_scene=holder)
+        rig, channel = selection.character(context), self.channel or None
+        api.speech_from_sound(rig, strip=self.strip, channel=channel, strip_scene=holder)
+
+
+class FollowSpeech(Fix):
+    """Key the speech again from the sound strips that have moved"""
+
+    bl_idname = "attention.follow_speech"
+    bl_label = "Follow the Strips"
+
+    def run(self, context: Context) -> None:
+        for rig in self.subjects(context):
+            api.follow_speech(rig)

@@ -1,5 +1,7 @@
 """The sidebar's Attention tab. Drawing starts no work, and changes nothing."""
 
+from bl_ui.space_dopesheet import DOPESHEET_HT_header
+
 from ..compat import register_classes_factory
 from . import (
     bakes,
@@ -23,17 +25,17 @@ CLASSES = (
     ui_properties.PanelState,
     character.PresetsPanel,
     character.CharacterPanel,
+    current_look.CurrentLookPanel,
+    current_look.StylePanel,
+    looks.AnswersPanel,
+    bakes.BakePanel,
+    bakes.BakeOptionsPanel,
     perceivables.TaggedList,
     perceivables.PerceivablesPanel,
     perceivables.ObjectPanel,
     perceivables.CollectionPanel,
     sounds.SoundList,
     sounds.SoundsPanel,
-    current_look.CurrentLookPanel,
-    current_look.StylePanel,
-    looks.AnswersPanel,
-    bakes.BakePanel,
-    bakes.BakeOptionsPanel,
     direction.CueList,
     direction.DirectionPanel,
     direction.CueStylePanel,
@@ -67,9 +69,11 @@ def register() -> None:
     _register_classes()
     for owner, name, declaration in PROPERTIES:
         setattr(owner, name, declaration)
+    DOPESHEET_HT_header.append(menus.draw_in_header)
 
 
 def unregister() -> None:
+    DOPESHEET_HT_header.remove(menus.draw_in_header)
     for owner, name, _ in PROPERTIES:
         delattr(owner, name)
     _unregister_classes()

@@ -27,6 +27,9 @@ class BakePanel(CharacterSubpanel):
         for name in BakeOptions.__annotations__:
             setattr(button, name, getattr(ui_properties.state(), name))
         row.operator("attention.remove_bake")
+        row = layout.row(align=True)
+        row.operator("attention.export", text="Export…", icon="EXPORT")
+        row.operator("attention.bake_clips", text="All Clips")
         if baked := list(filter(settings.is_baked, rigs)):
             layout.separator(factor=0.5)
             if any(cached_results.bake_is_out_of_date(context.scene, each) for each in baked):

@@ -43,7 +43,7 @@ class CurrentLookPanel(CharacterSubpanel):
         _draw_target(layout, scene, rig, look)
         row = layout.row(align=True)
         row.use_property_split = False
-        row.prop(scene, f"{LOOK}start")
+        row.prop(scene, f"{LOOK}start", text="Arrives" if look.source == Source.CUE else "Sets Off")
         row.prop(scene, f"{LOOK}end")
         layout.separator(factor=0.5)
         row = layout.row(align=True)

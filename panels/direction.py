@@ -10,6 +10,7 @@ from ..operators.target import SetTarget
 from ..scene.properties import settings
 from ..scene.properties.declare import active_item, owner_of
 from ..scene.properties.settings import CharacterSettings, CueSettings
+from ..scene.properties.shared_cues import copies
 from .base import CharacterSubpanel, PlainList, fields, paragraph, style_fields
 
 _ICONS = {
@@ -85,7 +86,9 @@ def _draw_cue(layout: UILayout, cue: CueSettings) -> None:
             layout.prop_search(cue, "bone", cue.target.pose, "bones")
         elif cue.bone:
             layout.prop(cue, "bone")
-    fields(layout, cue, "start", "end")
+    fields(layout, cue, start="Start" if cue.kind == "IGNORE" else "Arrives", end="End")
+    if (count := sum(1 for _ in copies(cue.group)) if cue.group else 0) > 1:
+        paragraph(layout, f"{count} characters have this cue. Edits reach them all.")
     if cue.kind != "IGNORE":
         layout.prop(cue, "stagger")
 

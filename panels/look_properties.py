@@ -11,6 +11,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from .. import api
+from ..api import look_edits
 from ..engine.looks import Blink
 from ..operators.context import playhead, selection
 from ..operators.context.cached_results import ShownLook
@@ -46,7 +47,8 @@ def _unlocked_around(scene: Scene, frame: int) -> tuple[int, int]:
 
 def _edit(scene: Scene, edit: Callable[..., None], frame: int, /, **changes: object) -> None:
     try:
-        edit(_rig(), frame, **changes)
+        rig = selection.character(selection.current())
+        edit(look_edits.sharing(rig, frame) if edit is api.edit_look else rig, frame, **changes)
     except api.AttentionError as error:
         if bpy.app.background:
             raise

@@ -1,10 +1,11 @@
-"""The context menus of the Timeline's lanes."""
+"""The context menus of the Timeline's lanes, and the button in its header."""
 
 from typing import Any
 
-from bpy.types import Menu
+from bpy.types import Header, Menu
 
 from ..operators import lanes, looks
+from ..operators.context import selection
 from ..operators.context.selection import Context
 from .current_look import StylePanel
 from .look_properties import LOOK
@@ -30,6 +31,7 @@ class LookMenu(Menu):
         layout.operator("attention.release_look", text="Release", icon="UNPINNED")
         layout.operator("attention.new_take", text="New Take in Range…").use_range = True
         layout.separator()
+        layout.operator("attention.insert_time", text="Insert or Remove Time…")
         layout.operator("attention.remove_look", text="Delete", icon="X")
 
 
@@ -46,3 +48,8 @@ class BlinkMenu(Menu):
         layout.separator()
         layout.operator_menu_enum("attention.add_gesture", "kind")
         layout.operator("attention.remove_gesture", icon="X")
+
+
+def draw_in_header(header: Header, context: Context) -> None:
+    if context.space_data.mode == "TIMELINE" and selection.cast(context.scene):
+        header.layout.operator("attention.insert_time", icon="TRACKING_FORWARDS_SINGLE")

@@ -4,6 +4,7 @@ from typing import Any
 
 from bpy.types import Menu, UILayout
 
+from .. import compat
 from ..operators.context.selection import Context
 from ..scene.properties import settings
 from ..scene.properties.settings import CharacterSettings
@@ -113,6 +114,13 @@ class StripsMenu(Menu):
     def draw(self, context: Context) -> None:
         layout: Any = self.layout
         strips = speech.sound_strips(context.scene)
+        for scene in dict.fromkeys(scene for scene, _ in strips):
+            used = {each.channel for each in compat.all_sequencer_strips(scene)}
+            for channel in (each for each in sorted(used) if speech.strips_of(scene, each)):
+                text = f"All of Channel {channel}" + f" ({scene.name})" * (scene != context.scene)
+                button = layout.operator("attention.speech_from_strip", text=text, translate=False)
+                button.channel, button.strip_scene = channel, scene.name
+        layout.separator()
         for scene, name in strips:
             text = name if scene == context.scene else f"{name} ({scene.name})"
             button = layout.operator("attention.speech_from_strip", text=text, translate=False)

@@ -61,10 +61,17 @@ def read(
             looks[-1] = replace(looks[-1], stop=look.stop)
         else:
             looks.append(replace(look, target=targets[at]))
-    moving = own_face.eyes_move(inputs, view.row)
-    own = [Look(*run, Reason.ANIMATED, Details(seed)) for run in runs(moving) if moving[run[0]]]
-    looks = lay_over(during(looks, 0, view.frames), during(own, 0, view.frames), 0)
-    return looks, starts[found.opens_wide_turn & (starts < view.frames)]
+    return during(looks, 0, view.frames), starts[found.opens_wide_turn & (starts < view.frames)]
+
+
+def with_own_eyes(looks: list[Look], inputs: EngineInput, row: int) -> list[Look]:
+    """Where the eyes are animated already, that takes the place of looks that go with the head."""
+    is_own, seeds = np.zeros(looks[-1].stop, bool), inputs.parameters.constant["seed"]
+    for look in looks:
+        is_own[look.start : look.stop] = look.reason == Reason.WITH_HEAD
+    is_own &= own_face.eyes_move(inputs, row)[: len(is_own)]
+    own = (run for run in runs(is_own) if is_own[run[0]])
+    return lay_over(looks, [Look(*e, Reason.ANIMATED, Details(int(seeds[row]))) for e in own], 0)
 
 
 def _walking(view: Viewpoint) -> Floats:

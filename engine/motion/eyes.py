@@ -121,7 +121,7 @@ def _darts(looks: LookFrames, inverse_distance: Floats, is_face: Bools) -> Float
     roams = turns["is_leisurely"] & ~has_place(turns) & looks.goals.settings.use_human_turns
     spread = spread * darts * ~turns["is_fixation"]
     spread = np.where(turns["is_cued"], np.minimum(spread, DART_ON_CUE), spread)
-    count = noise.event_count(looks.seeds, "dart", scene.times, DART_PERIOD)
+    count = noise.event_count(looks.seeds, "dart", looks.clock / scene.fps, DART_PERIOD)
     axes = [noise.signed(looks.seeds, f"dart {axis}", count) for axis in ("across", "up")]
     roaming = DART_ROAMING * (np.minimum(darts, 1) * np.minimum(darts, 1.5))[..., None]
     spread = np.where(roams[..., None], roaming, DART_AXES * spread[..., None])

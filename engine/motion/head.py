@@ -11,7 +11,7 @@ from ..geometry import roll_of
 from ..joint_limits import PARALLAX, Limits
 from .goals import has_place
 from .head_turns import HeadTurns
-from .jumps import follow
+from .jumps import Jumps, follow
 from .looks_per_frame import LookFrames
 from .turns import random_share
 from .ways_of_turning import Pursuit
@@ -156,12 +156,23 @@ def _random_tilt(looks: LookFrames, yaw: Floats) -> Floats:
 
 def _drift(looks: LookFrames) -> Floats:
     """(F, C, 3): slow noise from -1 to 1, for yaw, pitch and roll."""
-    seeds, times = looks.seeds, looks.goals.scene.times
-    axes = [
-        sum(
-            share * noise.smooth_noise(seeds, f"{wave} {axis}", times, period)
-            for wave, period, share in DRIFT_WAVES
-        )
-        for axis in ("yaw", "pitch", "roll")
-    ]
-    return np.stack(axes, axis=-1)
+    scene = looks.goals.scene
+
+    def on(clock: Ints) -> Floats:
+        axes = [
+            sum(
+                share * noise.smooth_noise(looks.seeds, f"{wave} {axis}", clock / scene.fps, period)
+                for wave, period, share in DRIFT_WAVES
+            )
+            for axis in ("yaw", "pitch", "roll")
+        ]
+        return np.stack(axes, axis=-1)
+
+    drift, uncut = on(looks.clock), shifted(looks.clock, -1) + 1
+    frames, rows = at = np.nonzero((looks.clock != uncut) & (looks.frames > 0)[:, None])
+    if not len(frames):
+        return drift
+    # The noise jumps where time has been put in or taken out, so that is blended over a second.
+    ones = np.ones(len(frames))
+    jumps = Jumps(frames, rows, (drift - on(uncut))[at], scene.times[frames], ones, ones * np.inf)
+    return follow(drift, scene.times, jumps)

@@ -23,6 +23,7 @@ class LookFrames:
     begins: Bools  # The first frame of each turn.
     crosses: Bools  # The target is behind, and is looked at over the other shoulder from here.
     deadlines: Floats  # The time of the next deadline that is still to come, or infinity.
+    clock: Ints  # The frame by which chance is drawn.
 
     @classmethod
     def of(cls, lists: Sequence[TurnList], goals: Goals) -> Self:
@@ -33,7 +34,8 @@ class LookFrames:
         begins = turns["frame"] == frames[:, None]
         pending = np.where(times < turns["deadline"] - 1e-9, turns["deadline"], np.inf)
         crosses = (sides * shifted(sides, -1) < 0) & ~begins
-        return cls(goals, turns, sides, begins, crosses, _least_from_here(pending))
+        clock = np.stack([each.clock.take(frames, mode="clip") for each in lists], axis=1)
+        return cls(goals, turns, sides, begins, crosses, _least_from_here(pending), clock)
 
     @property
     def frames(self) -> Ints:

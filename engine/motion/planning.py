@@ -23,9 +23,10 @@ class TurnList:
     turns: Turns
     sides: Ints  # (F,): the shoulder over which a target behind is looked at; 1 is left, 0 neither.
     shifts: Floats  # (F,): how far the gaze jumps on each frame.
+    clock: Ints  # As in `Viewpoint`.
 
 
-def plan(looks: Sequence[Look], goals: Goals) -> TurnList:
+def plan(looks: Sequence[Look], goals: Goals, clock: Ints) -> TurnList:
     """`goals` must be for this character alone, and start on the first frame."""
     fps, frames = goals.scene.fps, np.arange(looks[-1].stop)
     firsts = first_looks(looks)
@@ -57,7 +58,7 @@ def plan(looks: Sequence[Look], goals: Goals) -> TurnList:
     # The turn that ends a retake triggers no blink, since that could move one past the retake.
     triggers = begins & (np.isnan(each["deadline"]) | each["arrives"])
     shifts = np.where(triggers, length(gaze - shifted(gaze, -1)), 0)
-    return TurnList(turns, _sides(gaze[:, 0] - each["offset"][:, 0], begins), shifts)
+    return TurnList(turns, _sides(gaze[:, 0] - each["offset"][:, 0], begins), shifts, clock)
 
 
 def _earliest_after(cue: Look, following: Look, fps: float) -> int:

@@ -75,7 +75,10 @@ def turns_of(looks: Sequence[Look], settings: MotionSettings, fps: float) -> Tur
 def _turn(look: Look, own_parts: Parts, has_eyes: bool, fps: float) -> Turn:
     style, details = look.style, look.details
     parts, head_share = own_parts if style.parts is None else style.parts, style.head_share
-    if own_parts == Parts.EYES and (head_share == 0 or (parts == own_parts and not head_share)):
+    asks_for_head = style.parts != Parts.EYES and (
+        style.parts is not None if head_share is None else head_share
+    )
+    if own_parts == Parts.EYES and not asks_for_head:
         parts, head_share = Parts.EYES, None
     elif head_share is not None:
         parts = Parts.HEAD if head_share == 1 and parts == Parts.HEAD else Parts.BOTH

@@ -65,6 +65,7 @@ class Cue(LookNote):
     # For the later part of a cue that was parted in two: how many frames before its start the
     # whole cue began. It goes on ranking, and drawing by chance, as the whole did.
     cut_off: int = 0
+    group: str = ""  # See `shared_cues`.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,6 +107,14 @@ class RetakeNote(Span):
     settled: int  # By this frame the pose is that of the take around it again.
 
 
+@dataclass(frozen=True, kw_only=True)
+class Delay(Note):
+    """Time has been put in before this frame. What is drawn by chance comes `by` frames later."""
+
+    frame: int
+    by: int
+
+
 LISTS: dict[type[Note], str] = {
     Cue: "cues",
     KeptLook: "kept_looks",
@@ -113,6 +122,7 @@ LISTS: dict[type[Note], str] = {
     BlinkGap: "blink_gaps",
     GestureNote: "gestures",
     RetakeNote: "retakes",
+    Delay: "delays",
 }
 
 
@@ -126,6 +136,7 @@ class Notes:
     blink_gaps: tuple[BlinkGap, ...] = ()
     gestures: tuple[GestureNote, ...] = ()
     retakes: tuple[RetakeNote, ...] = ()
+    delays: tuple[Delay, ...] = ()
     last_id: int = NEW  # The highest that has been given out.
 
     def __iter__(self) -> Iterator[Note]:

@@ -85,7 +85,7 @@ def double_take(gesture: Gesture, target: int, seed: int, fps: float) -> list[Cu
 
 def _looks_away(cue: Look, before: Look, view: Viewpoint) -> Iterator[Look]:
     """A new look begins each time that the target comes near."""
-    side = np.sign(noise.signed(np.array([cue.details.seed]), "away", cue.start)[0])
+    side = np.sign(noise.signed(np.array([cue.details.seed]), "away", view.clock[cue.start])[0])
     options, foreseen = AWAY * (side, 1), round(FORESEEN * view.fps)
     frames = slice(cue.start, cue.stop + foreseen)
     gazes = view.body.ahead[frames] + options

@@ -58,7 +58,8 @@ def reactions(inputs: EngineInput, view: Viewpoint, seed: int, listens: bool) ->
             continue
         heard.append((time, sound.target, place))
         level /= (1 + repeats) ** 2
-        least, delay = (noise.draw(seeds, each, round(time * 10) % 2**31)[0] for each in _DRAWS)
+        slot = round((view.clock[frame] + sound.frame - frame) / fps * 10) % 2**31
+        least, delay = (noise.draw(seeds, each, slot)[0] for each in _DRAWS)
         start, strength = time + float(mix(*DELAY, delay)), np.array(level / FULL)
         subject = sound.target or sound.point or NOTHING
         last = found.looks[-1] if found.looks else None

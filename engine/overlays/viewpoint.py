@@ -19,6 +19,8 @@ class Viewpoint:
     frames: int  # How many the looks cover.
     scene: SceneFrames
     body: BodyMotion
+    # (F,): the frame by which chance is drawn. It differs where time has been put in or taken out.
+    clock: Ints
 
     @property
     def fps(self) -> float:

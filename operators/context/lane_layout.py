@@ -5,7 +5,7 @@ from enum import Enum, auto
 from math import floor
 from typing import Any
 
-from bpy.types import Region, Scene
+from bpy.types import Object, Region, Scene
 
 from ...engine.looks import Source
 from ...scene.properties import settings
@@ -22,6 +22,7 @@ KEY_RADIUS = 7
 LOOK_LANE, BLINK_LANE = 22, 12
 LOWEST_LOOK_LANE, LOWEST_BLINK_LANE = 14, 8
 THIN = 4  # Without room for both lanes, there is a band that only shows the looks.
+MOST_LANES = 12
 GRIP = 5  # To either side of a boundary or a blink.
 
 
@@ -36,28 +37,31 @@ class Part(Enum):
 
 @dataclass(frozen=True)
 class Hit:
+    rig: Object
     part: Part
     frame: int  # Under the mouse, and inside the look; or the blink's or the gesture's own.
     look: ShownLook | None = None
 
     @property
     def is_in_blink_lane(self) -> bool:
-        return self.look is None
+        return self.part in {Part.BLINK, Part.GESTURE, Part.BLINK_LANE}
 
 
 @dataclass(frozen=True)
 class LaneLayout:
     """In a region's pixels. Looks lie from `bottom` to `middle`, and blinks from there to `top`."""
 
+    rig: Object
     bottom: int
     middle: int
     top: int
     origin: float  # Where frame 0 is.
     frame_width: float
+    is_thin: bool
 
     @property
-    def is_thin(self) -> bool:
-        return self.middle == self.top
+    def has_blinks(self) -> bool:
+        return self.middle < self.top
 
     def x_of(self, frame: float) -> float:
         return self.origin + frame * self.frame_width
@@ -66,17 +70,32 @@ class LaneLayout:
         return (x - self.origin) / self.frame_width
 
 
-def layout_in(context: Context) -> LaneLayout | None:
-    """None where there are no lanes."""
+def lanes_in(context: Context) -> list[LaneLayout]:
+    """From the top down: as many of the selected characters as fit, the active one among them."""
     space, region, scene = context.space_data, context.region, context.scene
     if not (region and region.type == "WINDOW" and _shows_lanes(scene, space)):
-        return None
-    heights = _heights(scene, space, region) if selection.character_if_any(context) else None
+        return []
+    active, unit = selection.character_if_any(context), selection.ui_scale()
     left, right = (region.view2d.region_to_view(x, 0)[0] for x in (0, region.width))
-    if not heights or right <= left:
-        return None
-    frame_width = region.width / (right - left)
-    return LaneLayout(*heights, -left * frame_width, frame_width)
+    if not active or right <= left:
+        return []
+    scale, (bottom, room) = region.width / (right - left), _room(scene, space, region)
+    if not room:
+        top = region.height - round(RULER * unit)
+        bottom = top - round(THIN * unit)
+        return [LaneLayout(active, bottom, top, top, -left * scale, scale, True)] * (bottom >= 0)
+    # By name, so that a lane stays where it is when it is clicked.
+    others = sorted({*selection.characters(context)} - {active}, key=lambda rig: rig.name)
+    fitting = min(int(room / LOWEST_LOOK_LANE), MOST_LANES)
+    rigs = sorted([active, *others[: fitting - 1]], key=lambda rig: rig.name)
+    height = min(room / len(rigs), LOOK_LANE + BLINK_LANE)
+    has_blinks = height >= LOWEST_LOOK_LANE + LOWEST_BLINK_LANE
+    looks = height * LOOK_LANE / (LOOK_LANE + BLINK_LANE) if has_blinks else height
+    found = []
+    for at, rig in enumerate(reversed(rigs)):
+        edges = (bottom + round((at * height + each) * unit) for each in (0, looks, height))
+        found.append(LaneLayout(rig, *edges, -left * scale, scale, False))  # pyright: ignore[reportCallIssue]
+    return found[::-1]
 
 
 def why_thin(context: Context) -> str:
@@ -86,7 +105,7 @@ def why_thin(context: Context) -> str:
         space: Any = area.spaces.active
         if _shows_lanes(scene, space):
             region = next(each for each in area.regions if each.type == "WINDOW")
-            if (heights := _heights(scene, space, region)) and heights[1] < heights[2]:
+            if _room(scene, space, region)[1]:
                 return ""
             is_expanded = space.dopesheet.show_expanded_summary
             remedy = (
@@ -103,49 +122,48 @@ def _shows_lanes(scene: Scene, space: Any) -> bool:
     return cached_results.has_gaze(scene) and settings.scene_settings(scene).show_strip
 
 
-def _heights(scene: Scene, space: Any, region: Region) -> tuple[int, int, int] | None:
-    """Between the keys and the markers if there is room, or else just under the frame numbers."""
+def _room(scene: Scene, space: Any, region: Region) -> tuple[int, float]:
+    """The pixel above the markers, and the height from there to the keys; 0 if too little."""
     unit = selection.ui_scale()
-    ruler = region.height - round(RULER * unit)
     keys = region.view2d.view_to_region(0, -KEY_ROW * unit, clip=False)[1]
     bottom = round((MARKERS if space.show_markers and scene.timeline_markers else SCROLLBAR) * unit)
-    room = min((min(keys - KEY_RADIUS * unit, ruler) - bottom) / unit, LOOK_LANE + BLINK_LANE)
+    room = (min(keys - KEY_RADIUS * unit, region.height - RULER * unit) - bottom) / unit
     # With the summary expanded, there may be keys at any height.
-    if room >= LOWEST_LOOK_LANE + LOWEST_BLINK_LANE and not space.dopesheet.show_expanded_summary:
-        looks = room * LOOK_LANE / (LOOK_LANE + BLINK_LANE)
-        return bottom, bottom + round(looks * unit), bottom + int(room * unit)
-    bottom = ruler - round(THIN * unit)
-    return (bottom, ruler, ruler) if bottom >= 0 else None
+    fits = (
+        room >= LOWEST_LOOK_LANE + LOWEST_BLINK_LANE and not space.dopesheet.show_expanded_summary
+    )
+    return bottom, room * fits
 
 
 def hit(context: Context, x: float, y: float) -> Hit | None:
-    layout = layout_in(context)
+    lane = next((each for each in lanes_in(context) if each.bottom <= y < each.top), None)
     # The thin band lies against the frame numbers, where a scrub would often land on it.
-    if layout is None or layout.is_thin or not layout.bottom <= y < layout.top:
+    if lane is None or lane.is_thin:
         return None
-    scene, rig = context.scene, selection.character(context)
-    looks, frame = cached_results.looks(scene, rig), layout.frame_at(x)
-    grip = GRIP * selection.ui_scale() / layout.frame_width
-    if y < layout.middle:
-        return _hit_look(looks, frame, grip)
+    scene, rig = context.scene, lane.rig
+    looks, frame = cached_results.looks(scene, rig), lane.frame_at(x)
+    grip = GRIP * selection.ui_scale() / lane.frame_width
+    if y < lane.middle:
+        return _hit_look(rig, looks, frame, grip)
     blinks = cached_results.blinks(scene, rig)
     blink = min(blinks, key=lambda each: abs(each.frame - frame), default=None)
     if blink and abs(blink.frame - frame) <= max(grip * 1.5, 0.5):
-        return Hit(Part.BLINK, blink.frame)
+        return Hit(rig, Part.BLINK, blink.frame)
     if gesture := playhead.gesture(scene, rig, floor(frame)):
-        return Hit(Part.GESTURE, gesture.start)
-    return Hit(Part.BLINK_LANE, round(frame)) if playhead.look_on(looks, round(frame)) else None
+        return Hit(rig, Part.GESTURE, gesture.start)
+    is_inside = playhead.look_on(looks, round(frame))
+    return Hit(rig, Part.BLINK_LANE, round(frame)) if is_inside else None
 
 
-def _hit_look(looks: list[ShownLook], frame: float, grip: float) -> Hit | None:
+def _hit_look(rig: Object, looks: list[ShownLook], frame: float, grip: float) -> Hit | None:
     look = playhead.look_on(looks, floor(frame))
     if look is None:
         return None
     inside = min(round(frame), look.end)
     grip = min(grip, (look.end + 1 - look.start) / 3)  # A short look can still be dragged whole.
     if frame - look.start <= grip:
-        return Hit(Part.START, inside, look)
-    return Hit(Part.END if look.end + 1 - frame <= grip else Part.LOOK, inside, look)
+        return Hit(rig, Part.START, inside, look)
+    return Hit(rig, Part.END if look.end + 1 - frame <= grip else Part.LOOK, inside, look)
 
 
 def handle_of(found: Hit, looks: list[ShownLook]) -> Hit:
@@ -155,5 +173,5 @@ def handle_of(found: Hit, looks: list[ShownLook]) -> Hit:
         frame = found.look.start - 1 if is_start else found.look.end + 1
         other = playhead.look_on(looks, frame)
         if other and other.source == Source.CUE and other.note is not None:
-            return Hit(Part.END if is_start else Part.START, frame, other)
+            return Hit(found.rig, Part.END if is_start else Part.START, frame, other)
     return found

@@ -2,20 +2,27 @@
 
 from typing import Any
 
-from ...operators import lanes
+from ...operators import lane_selection, lanes
 from ...operators.context import selection
 
 # Blender tries this keymap before the Dope Sheet's own, and scrubs by it with right-click select.
 KEYMAP = "Animation"
 SHORTCUTS: Any = (
-    (lanes.DragInLane, {"type": "LEFTMOUSE"}, None),
-    (lanes.OpenLaneMenu, {"type": "RIGHTMOUSE"}, None),
-    (lanes.HoverOverLane, {"type": "MOUSEMOVE", "value": "ANY"}, None),
-    (lanes.KeyInLane, {"type": "X"}, "REMOVE"),
-    (lanes.KeyInLane, {"type": "DEL"}, "REMOVE"),
-    (lanes.KeyInLane, {"type": "K"}, "SPLIT"),
-    (lanes.KeyInLane, {"type": "T"}, "TARGET"),
-    (lanes.KeyInLane, {"type": "LEFTMOUSE", "ctrl": True}, "BLINK"),
+    (lanes.DragInLane, {"type": "LEFTMOUSE"}, {}),
+    (lanes.OpenLaneMenu, {"type": "RIGHTMOUSE"}, {}),
+    (lanes.HoverOverLane, {"type": "MOUSEMOVE", "value": "ANY"}, {}),
+    (lanes.KeyInLane, {"type": "X"}, {"action": "REMOVE"}),
+    (lanes.KeyInLane, {"type": "DEL"}, {"action": "REMOVE"}),
+    (lanes.KeyInLane, {"type": "K"}, {"action": "SPLIT"}),
+    (lanes.KeyInLane, {"type": "T"}, {"action": "TARGET"}),
+    (lanes.KeyInLane, {"type": "LEFTMOUSE", "ctrl": True}, {"action": "BLINK"}),
+    (lane_selection.BoxSelectNotes, {"type": "B"}, {}),
+    (lane_selection.GrabNotes, {"type": "G"}, {}),
+    (lane_selection.GrabNotes, {"type": "D", "shift": True}, {"duplicate": True}),
+    (lane_selection.EditNotes, {"type": "A"}, {"action": "ALL"}),
+    (lane_selection.EditNotes, {"type": "A", "alt": True}, {"action": "NONE"}),
+    (lane_selection.EditNotes, {"type": "C", "ctrl": True}, {"action": "COPY"}),
+    (lane_selection.EditNotes, {"type": "V", "ctrl": True}, {"action": "PASTE"}),
 )
 _added = []
 
@@ -23,10 +30,10 @@ _added = []
 def register() -> None:
     if config := selection.current().window_manager.keyconfigs.addon:
         keymap: Any = config.keymaps.new(name=KEYMAP)
-        for operator, event, action in SHORTCUTS:
+        for operator, event, values in SHORTCUTS:
             item = keymap.keymap_items.new(operator.bl_idname, **{"value": "PRESS"} | event)
-            if action:
-                item.properties.action = action
+            for name, value in values.items():
+                setattr(item.properties, name, value)
             _added.append((keymap, item))
 
 

@@ -3,12 +3,17 @@
 import colorsys
 import zlib
 from collections import defaultdict
+from itertools import groupby
+
+from bpy.types import Scene
 
 from ...engine.looks import Blink, Source
-from ...operators.context import cached_results, lane_layout, playhead, selection
+from ...engine.notes.value import BlinkNote, GestureNote, LookNote, Note
+from ...operators.context import cached_results, lane_layout, note_selection, playhead, selection
 from ...operators.context.cached_results import ShownLook, SkippedLook
 from ...operators.context.lane_layout import LaneLayout, Part
 from ...operators.lane_drag import LaneDrag
+from ...operators.lane_selection import BoxSelectNotes
 from ...scene.read.frame_range import FrameRange
 from . import drawing
 from .drawing import Color, Point
@@ -30,51 +35,70 @@ DAYDREAM: Color = (0.26, 0.27, 0.28, 1.0)
 SKIPPED: Color = (0.78, 0.11, 0.11, 1.0)
 HATCH: Color = (0.27, 0.27, 0.29, 1.0)
 BACKDROP: Color = (0.0, 0.0, 0.0, 0.35)
+SELECTED: Color = (1.0, 0.75, 0.2, 1.0)
+NAME: Color = (0.08, 0.08, 0.08, 0.85)
+DIM_TEXT: Color = (0.6, 0.6, 0.6, 1.0)
 FAINT_TEXT: Color = (0.8, 0.8, 0.8, 1.0)
 
 
 def draw() -> None:
     context = selection.current()
-    if not (layout := lane_layout.layout_in(context)):
-        return
-    scene, rig = context.scene, selection.character(context)
+    lanes = lane_layout.lanes_in(context)
+    for lane in lanes:
+        picture = _Picture(lane, context.region.width)
+        is_active = lane.rig == selection.character(context)
+        _draw_lane(picture, context.scene, lane, is_active)
+        for note in note_selection.notes_of(lane.rig):
+            picture.add_selected(note)
+        picture.flush()
+        if (count := len(selection.characters(context))) > 1 and not lane.is_thin:
+            unshown = count - len(lanes) if lane is lanes[-1] else 0
+            picture.add_name(lane.rig.name + f"  (+{unshown} not shown)" * (unshown > 0), is_active)
+        picture.flush()
+    if lanes and (box := BoxSelectNotes.box):
+        drawing.box(*box, (1, 1, 1, 0.15))
+
+
+def _draw_lane(picture: "_Picture", scene: Scene, layout: LaneLayout, is_active: bool) -> None:
+    rig, frame_range = layout.rig, FrameRange.of(scene)
     looks, blinks = cached_results.looks(scene, rig), cached_results.blinks(scene, rig)
-    look, blink = playhead.look(scene, rig), playhead.blink(scene, rig)
-    gesture = playhead.gesture(scene, rig)
-    if LaneDrag.held:
-        frame, part = LaneDrag.held
+    look = blink = gesture = None
+    if LaneDrag.held and LaneDrag.held[0] == rig:
+        _, frame, part = LaneDrag.held
         is_blink, is_gesture = part == Part.BLINK, part == Part.GESTURE
         gesture = playhead.gesture(scene, rig, frame) if is_gesture else None
         look = None if is_blink or is_gesture else playhead.look_on(looks, frame)
         blink = next((each for each in blinks if is_blink and each.frame == frame), None)
+    elif is_active:
+        look, blink = playhead.look(scene, rig), playhead.blink(scene, rig)
+        gesture = playhead.gesture(scene, rig)
 
-    picture, frame_range = _Picture(layout, context.region.width), FrameRange.of(scene)
     picture.add_backdrop(frame_range.start, frame_range.end)
     # In the order in which they outrank each other.
-    is_on_top = {each: each.source in {Source.CUE, None} for each in looks}
-    for each in looks:
-        if not is_on_top[each]:
-            picture.add_look(each)
+    # Neighbours that are at the same thing, such as listening and then speaking, have one label.
+    runs = [list(run) for _, run in groupby(looks, key=lambda each: (each.name, each.source))]
+    on_top = [run for run in runs if run[0].source in {Source.CUE, None}]
+    for run in (each for each in runs if each[0].source not in {Source.CUE, None}):
+        picture.add_looks(run)
     picture.flush()
     for each in cached_results.skipped(scene, rig):
         picture.add_skipped(each)
     picture.flush()
-    for each in filter(is_on_top.get, looks):
-        picture.add_look(each)
-    for each in () if layout.is_thin else playhead.gestures(scene, rig):
+    for run in on_top:
+        picture.add_looks(run)
+    for each in playhead.gestures(scene, rig) if layout.has_blinks else ():
         picture.add_gesture(each, each == gesture)
     picture.flush()
     for each in cached_results.played_otherwise(scene, rig):
         picture.add_played(each)
     played = {each.frame: each for each in cached_results.played_blinks(scene, rig)}
-    for each in () if layout.is_thin else blinks:
+    for each in blinks if layout.has_blinks else ():
         color = BLINKS[each.source] if played.pop(each.frame, None) else UNPLAYED_BLINK
         picture.add_blink(each, drawing.WHITE if each == blink else color, frame_range.fps)
-    for each in () if layout.is_thin else played.values():
+    for each in played.values() if layout.has_blinks else ():
         picture.add_blink(each, BLINKS[Source.FREE], frame_range.fps)
     if look:
-        picture.add_outline(look)
-    picture.flush()
+        picture.add_outline(look.start, look.end, layout.bottom, layout.middle, drawing.WHITE)
 
 
 def _target_color(name: str) -> Color:
@@ -106,7 +130,11 @@ class _Picture:
             layout = self._layout
             self._fills[BACKDROP] += drawing.corners(span[0], layout.bottom, span[1], layout.top)
 
-    def add_look(self, look: ShownLook) -> None:
+    def add_looks(self, run: list[ShownLook]) -> None:
+        for at, look in enumerate(run):
+            self._add_look(look, None if at and look.source != Source.CUE else run[-1].end)
+
+    def _add_look(self, look: ShownLook, label_end: int | None) -> None:
         if not (span := self._span(look.start, look.end)):
             return
         (left, right), unit = span, self._unit
@@ -128,7 +156,24 @@ class _Picture:
             self._marks[drawing.WHITE] += arrow if look.source == Source.CUE else square
             x += 9 * unit
         is_faint = is_free or look.source is None
-        self._label(look.name, x, right, FAINT_TEXT if is_faint else drawing.WHITE)
+        if label_end is not None:
+            right = right if look.source == Source.CUE else self._layout.x_of(label_end + 1)
+            self._label(look.name, x, right, FAINT_TEXT if is_faint else drawing.WHITE)
+
+    def add_selected(self, note: Note) -> None:
+        layout = self._layout
+        if isinstance(note, LookNote):
+            self.add_outline(note.start, note.end, layout.bottom, layout.middle, SELECTED)
+        elif isinstance(note, BlinkNote | GestureNote) and layout.has_blinks:
+            self.add_outline(note.frame - 1, note.frame, layout.middle, layout.top, SELECTED)
+
+    def add_name(self, name: str, is_active: bool) -> None:
+        """At the right, where the frames after the shot usually are."""
+        layout, margin = self._layout, 6 * self._unit
+        right = self._width - 3 * margin
+        left = right - min(drawing.width_of(name), 190 * self._unit) - 2 * margin
+        self._fills[NAME] += drawing.corners(left, layout.bottom, right, layout.middle - 1)
+        self._label(name, left + margin, right, drawing.WHITE if is_active else DIM_TEXT)
 
     def add_played(self, look: ShownLook) -> None:
         """What is on show in place of the looks that can be edited, over their lower half."""
@@ -167,17 +212,16 @@ class _Picture:
             x, y = left + 4 * self._unit, (bottom + top) / 2
             self._label(gesture.name, x, right, drawing.WHITE, y)
 
-    def add_outline(self, look: ShownLook) -> None:
-        if (span := self._span(look.start, look.end)) and not self._layout.is_thin:
+    def add_outline(self, start: int, end: int, bottom: int, top: int, color: Color) -> None:
+        if (span := self._span(start, end)) and not self._layout.is_thin:
             (left, right), line = span, max(round(self._unit), 1)
-            bottom, top = self._layout.bottom, self._layout.middle
             for edge in (
                 (left, bottom, right, bottom + line),
                 (left, top - line, right, top),
                 (left, bottom, left + 2 * line, top),
                 (right - 2 * line, bottom, right, top),
             ):
-                self._marks[drawing.WHITE] += drawing.corners(*edge)
+                self._marks[color] += drawing.corners(*edge)
 
     def _span(self, start: int, end: int) -> tuple[int, int] | None:
         """A pixel is left between neighbours. None if it is out of sight."""

@@ -13,6 +13,9 @@ from ...scene.rig.model import Anatomy
 from . import drawing
 
 NEAR = 0.3  # In heights: a small copy of the field's rim, since the far one is seldom on screen.
+CLEAR = (
+    0.2  # In heights: the lines start this far from the eyes, so that they leave the face clear.
+)
 STEP = radians(6)
 MOST_FIELDS = 6  # More are a blue thicket, and slow to draw.
 
@@ -57,6 +60,13 @@ def view_edges(rig: Object, body: Anatomy) -> list[Vector]:
     return ends
 
 
+def _beyond(eyes: Vector, point: Vector, clear: float) -> tuple[Vector, ...]:
+    """The ends of the line from the eyes to the point, without the part near the face."""
+    return (
+        (eyes + (point - eyes).normalized() * clear, point) if (point - eyes).length > clear else ()
+    )
+
+
 def draw() -> None:
     context = selection.current()
     if not is_shown(context):
@@ -68,8 +78,9 @@ def draw() -> None:
             edges += view_edges(rig, body)
         if aim := cached_results.aim(context.scene, rig):
             eyes = rig.matrix_world @ rig.pose.bones[body.head].matrix @ Vector(body.eye_point)
-            to_targets += (eyes, aim[0]) * shown.show_target_line
-            gazes += (eyes, aim[1]) * shown.show_gaze_line
+            clear = CLEAR * body.height * rig.matrix_world.median_scale
+            to_targets += _beyond(eyes, aim[0], clear) * shown.show_target_line
+            gazes += _beyond(eyes, aim[1], clear) * shown.show_gaze_line
     drawing.lines(edges, drawing.BLUE, 1.5)
     # The red line is the wider, so that both show while the gaze is on its target.
     drawing.lines(to_targets, drawing.RED, 5)

@@ -81,13 +81,17 @@ def _joint_gaze(
         posed, gaze, kind = joint.on(owner), channels[role], _kind(role)
         share = TOLERANCE_SHARES[kind] / total / (kinds[kind] if kind in {"neck", "chest"} else 1)
         path, is_body = posed.path_from_id("location"), kind in {"chest", "arm"}
+        # A head that is given is the user's animation, even where a cue turns it. Its keys are
+        # never thinned, and with no such cue they are not written at all.
+        if character.has_given_head and kind not in {"eye", "lid"}:
+            if not gaze.any():
+                continue
+            is_body, share = True, 0.0
         # Errors in a location count as angles seen from a few centimetres away.
         keyed = KeyedProperty(path, LOCATION, joint.bone, body.height / 50, is_body, share)
         if joint.shifts and np.abs(gaze[:, 3:]).max() > 1e-6 * body.height:
             yield keyed, gaze[:, 3:]
-        # A head that is given keeps its own keys, exactly as they are.
-        is_untouched = character.has_given_head and kind not in {"eye", "lid"} and not gaze.any()
-        if joint.turns and not is_untouched:
+        if joint.turns:
             path = posed.path_from_id(rotations.path_of(posed.rotation_mode))
             yield replace(keyed, path=path, mode=posed.rotation_mode), gaze[:, :3]
 

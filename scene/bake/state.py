@@ -14,7 +14,7 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Key
+from bpy.types import ID, Key
 
 from ... import compat
 from ...engine.arrays import Bools, Floats
@@ -215,7 +215,7 @@ def _holders(paths: Iterable[str]) -> dict[str, None]:
     return dict.fromkeys(match[0] for match in map(_HOLDER.match, paths) if match)
 
 
-def exists(owner: Owner, path: str) -> bool:
+def exists(owner: ID, path: str) -> bool:
     """The empty path is that of the owner itself."""
     try:
         return not path or owner.path_resolve(path) is not None

@@ -15,6 +15,7 @@ from ...engine.notes.value import Cue, KeptLook
 from ...errors import Problem
 from ..bake import status
 from ..properties import settings, take_range
+from ..read import speech_sources
 from ..read.frame_range import FrameRange
 from . import keyed_gaze, shown
 from .cache import GazeCache
@@ -117,6 +118,9 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
         yield Problem(message, name, "attention.fit_take", "Fit Take to Range")
     if description.characters[row].own_face:
         yield from _left_alone(cache, row)
+    if any(speech_sources.moved(description.characters[row].obj, cache.scene)):
+        message = f"A sound strip has moved since the speech of '{name}' was keyed from it."
+        yield Problem(message, name, "attention.follow_speech", "Follow the Strips")
     if keyed_gaze.is_doubled(cache, row):
         yield keyed_gaze.problem(description.characters[row].obj)
     yield from status.problems(description.characters[row].obj)

@@ -106,7 +106,9 @@ def of_notes(old: SceneDescription, new: SceneDescription, rows: set[int]) -> Ch
     """The changes when nothing differs but the notes of these characters."""
     pairs = [(row, old.notes[row], new.notes[row]) for row in rows]
     attention = {row for row, before, now in pairs if before.ignores != now.ignores}
-    are_retaken = any(a.direction.retakes != b.direction.retakes for _, a, b in pairs)
+    are_retaken = any(
+        (a.notes.retakes, a.notes.delays) != (b.notes.retakes, b.notes.delays) for _, a, b in pairs
+    )
     return Changes(attention, rows, set(), np.zeros(0, bool), not (attention or are_retaken))
 
 

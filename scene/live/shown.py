@@ -49,6 +49,7 @@ def seam_of(cache: GazeCache, row: int) -> Seam | None:
     ends = [cue.look.stop - 1 for cue in direction.cues if cue.look.stop < frames]
     ends += [each.frame + round(each.duration * fps) for each in direction.placed]
     ends = [each for each in ends if each < frames] + loops.last_heard(take.looks, direction.loop)
+    ends += [frames] * cache.description.characters[row].has_given_head
     blinks = [each.frame for each in direction.blinks if each.source == Source.CUE]
     return Seam.of(frames, fps, max(ends, default=-frames), max(blinks, default=-frames))
 

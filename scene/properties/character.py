@@ -25,6 +25,7 @@ from .declare import (
 from .look import (
     BlinkGap,
     BlinkSettings,
+    DelayRecord,
     GestureSettings,
     KeptLookSettings,
     NamedTarget,
@@ -91,6 +92,7 @@ class CharacterSettings(PropertyGroup):
     saved_inputs: record(StringProperty)  # For these three, see `live/saved_takes.py`.
     saved_take: record(StringProperty)
     saved_targets: collection(NamedTarget)
+    speech_sources: record(StringProperty)  # See `read/speech_sources.py`.
     doubt: record(StringProperty)
     head_rest: record(FloatVectorProperty, size=4)  # How the head bone lay when the face was set.
 
@@ -207,3 +209,4 @@ class CharacterSettings(PropertyGroup):
     blink_gaps: collection(BlinkGap)
     gestures: collection(GestureSettings)
     retakes: collection(RetakeRecord)
+    delays: collection(DelayRecord)

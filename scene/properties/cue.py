@@ -4,7 +4,7 @@
 from math import radians
 from typing import Any
 
-from bpy.props import BoolProperty, IntProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, PropertyGroup
 
 from .declare import (
@@ -98,7 +98,7 @@ class CueFields(NoteFields):
     start: setting(
         IntProperty,
         "Start",
-        "The frame on which a cue has arrived, or a kept look sets off",
+        "The first frame of the look. A cue has arrived by then",
         default=1,
         update=_start_set,
     )
@@ -149,7 +149,8 @@ class CueFields(NoteFields):
 
 
 class CueSettings(CueFields, PropertyGroup):
-    cut_off: record(IntProperty)  # See `engine.notes.value.Cue`.
+    cut_off: record(IntProperty)  # For these two, see `engine.notes.value.Cue`.
+    group: record(StringProperty)
     stagger: number(
         "Stagger",
         "A cue arrives up to these seconds after its start, by the character's seed",

@@ -7,7 +7,7 @@ from typing import Any, cast
 from bpy import props
 from bpy.types import Context, Object, PropertyGroup
 
-from . import library_overrides
+from . import library_overrides, shared_cues
 
 Items = Any  # A collection property. The stubs lack its `add`, `move` and `remove`.
 OVERRIDABLE = {"LIBRARY_OVERRIDABLE"}
@@ -21,6 +21,8 @@ def edited(settings: PropertyGroup, _context: Context) -> None:
     # The tag has the dependency graph report the edit, which is how the live gaze hears of it.
     settings.id_data.update_tag()
     library_overrides.repair_override(settings.id_data)
+    if getattr(settings, "group", ""):
+        shared_cues.spread(settings)
 
 
 def setting(kind: Any, name: str, description: str, keyable: bool = False, **options: Any) -> Any:

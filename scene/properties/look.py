@@ -76,6 +76,13 @@ class RetakeRecord(NoteFields, PropertyGroup):
     settled: record(IntProperty)
 
 
+class DelayRecord(NoteFields, PropertyGroup):
+    """See `engine.notes.value.Delay`."""
+
+    frame: record(IntProperty)
+    by: record(IntProperty)
+
+
 class NamedTarget(PropertyGroup):
     """The target that a recorded look names by this item's name."""
 

@@ -9,14 +9,14 @@ from typing import Any
 from bpy.types import Object, PropertyGroup
 
 from ...engine.looks import Details
-from ...engine.notes.value import LISTS, NEW, KeptLook, Note, Notes
+from ...engine.notes.value import LISTS, NEW, Cue, KeptLook, Note, Notes
 from . import settings
 from .declare import Items, discard
 
 # The properties of a character that change with its notes.
 PROPERTIES = {*LISTS.values(), "last_note_id", "active_cue"}
 # Setting a value switches its `use_` on and may change these, so all of them are set last.
-_SET_LAST = ("use_", "kind", "collection", "instance", "cut_off")
+_SET_LAST = ("use_", "kind", "collection", "instance", "cut_off", "group")
 
 
 def read(armature: Object) -> Notes:
@@ -62,6 +62,8 @@ def _write_list(items: Items, old: tuple[Note, ...], new: tuple[Note, ...]) -> N
     for note in sorted(new, key=lambda each: each.id not in by_id):
         if note != before.get(note.id):
             item = by_id[note.id] if note.id in by_id else items.add()
+            if isinstance(note, Cue):
+                _set(item, "group", "")  # Or its edits would spread to other characters.
             for name, value in sorted(_values(note), key=lambda e: e[0].startswith(_SET_LAST)):
                 _set(item, name, value)
     ids = [item.id for item in items]

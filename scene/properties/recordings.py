@@ -6,7 +6,7 @@ It is stored as JSON, with each channel as base64 of 32-bit floats. Frames are t
 import base64
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -15,10 +15,14 @@ import bpy
 import numpy as np
 from bpy.types import Collection, Object
 
+from ...engine.arrays import ease
 from ...engine.inputs import Point
 from ...engine.looks import Blink
 from ...engine.motion.skeleton import Channels
+from ...engine.notes.time_edits import Cut
 from .declare import Items
+
+JOIN = 12  # Frames.
 
 
 class RecordedLook(NamedTuple):
@@ -70,6 +74,37 @@ def loads(text: str) -> tuple[Recording, ...]:
 
 def covers(text: str, frame: int) -> bool:
     return any(each.first <= frame <= each.last for each in loads(text))
+
+
+def recut(text: str, cut: Cut) -> str:
+    """Frames that are put in hold the pose. Where some are taken out, the join is blended."""
+    found = []
+    for each in (e for e in loads(text) if not cut.removes(e.first, e.last)):
+        first, count = cut.start_of(each.first), len(next(iter(each.channels.values())))
+        last = cut.end_of(each.last)
+        now = np.arange(first, cut.end_of(each.first + count - 1) + 1)
+        were = np.where(now < cut.frame, now, np.maximum(now - cut.frames, cut.frame - 1))
+        rows, since = (were - each.first).astype(int), now - cut.frame
+        share = (
+            (1 - ease((since + 1) / JOIN)) * (since >= 0) * (cut.frames < 0) * (first < cut.frame)
+        )
+        before, after = np.clip(np.array([cut.frame, cut.resumes], int) - each.first, 0, count - 1)
+        channels = {
+            role: e[rows] + np.outer(share, e[before] - e[after])
+            for role, e in each.channels.items()
+        }
+        looks = [
+            e._replace(start=cut.start_of(e.start), end=min(cut.start_of(e.end + 1) - 1, last))
+            for e in each.looks
+            if not cut.removes(e.start, e.end)
+        ]
+        blinks = each.blinks and [
+            replace(e, frame=cut.start_of(e.frame))
+            for e in each.blinks
+            if not cut.removes(e.frame, e.frame)
+        ]
+        found.append(Recording(first, last, channels, looks, blinks))
+    return dumps(found)
 
 
 def blink_values(blinks: list[Blink] | None) -> list[tuple[int, float, float]] | None:

@@ -14,6 +14,7 @@ from .declare import record
 from .look import (
     BlinkGap,
     BlinkSettings,
+    DelayRecord,
     GestureSettings,
     KeptLookSettings,
     NamedTarget,
@@ -29,6 +30,7 @@ CLASSES = (
     BlinkGap,
     GestureSettings,
     RetakeRecord,
+    DelayRecord,
     NamedTarget,
     ShapeKeySettings,
     CharacterSettings,

@@ -68,7 +68,7 @@ class NoteChecker:
             if note.kind == "IGNORE":
                 ignores += self._ignores(note)
             elif isinstance(note, Cue) or note.kind == "LOOK_AWAY":
-                cues.append(self._cue(character, note))
+                cues.append(self._cue(character, note, enabled))
             else:
                 kept.append(self._kept_look(character, note))
         for gesture in (each for each in enabled.gestures if each.kind == "DOUBLE_TAKE"):
@@ -88,6 +88,7 @@ class NoteChecker:
             ),
             blink_gaps=tuple((e.start - first, e.end + 1 - first) for e in enabled.blink_gaps),
             placed=tuple(map(self._gesture, enabled.gestures)),
+            delays=tuple((e.frame - first, e.by) for e in enabled.delays),
             loop=Loop(self.frame_range.frames, seed, stored.start_settled) if stored.loop else None,
             locked=tuple(self._locked_looks(character)) if self.is_followed else (),
         )
@@ -122,12 +123,14 @@ class NoteChecker:
         columns = tuple(column for column, each in seen if note.target in each.members)
         return [Ignore(columns, *self._frames(note.start, note.end))] if columns else []
 
-    def _cue(self, character: Character, note: Cue | KeptLook) -> CuedLook:
+    def _cue(self, character: Character, note: Cue | KeptLook, notes: Notes) -> CuedLook:
         (start, stop), seed = self._frames(note.start, note.end), character.parameters["seed"]
         stagger, cut_off = (note.stagger, note.cut_off) if isinstance(note, Cue) else (0, 0)
         start += stagger_frames(stagger, seed, self.frame_range.fps)
         start = min(start, self.frame_range.frames - 1)
-        bend = float(noise.signed(np.array([seed]), "cue bend", abs(start - cut_off))[0])
+        began = self.frame_range.start + start - cut_off
+        slot = abs(start - cut_off - sum(each.by for each in notes.delays if each.frame <= began))
+        bend = float(noise.signed(np.array([seed]), "cue bend", slot)[0])
         details = Details(seed, curvature=bend if character.parameters["use_human_turns"] else 0.0)
         look = Look(start, max(stop, start + 1), Reason.CUE, details, source=Source.CUE)
         return CuedLook(self._aimed(character, look, note), note.kind == "LOOK_AWAY", cut_off)

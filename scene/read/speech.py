@@ -30,6 +30,14 @@ class Speech:
     spans: list[Span]  # When someone speaks.
     accents: list[tuple[float, float]]  # The frame and the strength of each.
 
+    @classmethod
+    def joined(cls, parts: list["Speech"]) -> "Speech":
+        return cls(
+            [span for part in parts for span in part.heard],
+            [span for part in parts for span in part.spans],
+            [accent for part in parts for accent in part.accents],
+        )
+
     def moved(self, offset: float, scale: float = 1.0) -> "Speech":
         heard, spans = (
             [(start * scale + offset, end * scale + offset) for start, end in each]
@@ -72,17 +80,46 @@ def sound_strips(scene: Scene) -> list[tuple[Scene, str]]:
     return [(each, name) for each in dict.fromkeys(scenes) if each for name in _sound_strips(each)]
 
 
-def strip_speech(scene: Scene, strip_name: str, edit: Scene | None = None) -> Speech:
-    """What a sound strip of `edit`, or of any scene, plays in `scene`."""
-    holders = [
-        each for each, name in sound_strips(scene) if name == strip_name and edit in (None, each)
-    ]
-    if not holders:
-        raise AttentionError(
-            f"{f'Scene {edit.name!r}' if edit else 'The file'} has no sound strip named "
-            f"'{strip_name}'. Add one in the Video Sequencer, or choose a sound file."
-        )
-    edit, strip = holders[0], _sound_strips(holders[0])[strip_name]
+def strips_of(edit: Scene, which: str | int) -> list[compat.Strip]:
+    """The sound strip of this name, or those on this channel that are not muted, in order."""
+
+    def is_wanted(strip: compat.Strip) -> bool:
+        if isinstance(which, str):
+            return strip.name == which
+        while strip.parent_meta() and not strip.mute:
+            strip = strip.parent_meta()
+        return strip.channel == which and not strip.mute
+
+    return sorted(filter(is_wanted, _sound_strips(edit).values()), key=compat.strip_extent)
+
+
+def edit_with(scene: Scene, which: str | int, edit: Scene | None) -> Scene:
+    """The scene whose Sequencer has the strip or the channel: `edit`, or else the likeliest."""
+    holders = dict.fromkeys(each for each, _ in sound_strips(scene) if edit in (None, each))
+    if found := next((each for each in holders if strips_of(each, which)), None):
+        return found
+    what = f"named '{which}'" if isinstance(which, str) else f"on channel {which}"
+    raise AttentionError(
+        f"{f'Scene {edit.name!r}' if edit else 'The file'} has no sound strip {what}. "
+        "Add one in the Video Sequencer, or choose a sound file."
+    )
+
+
+def strips_speech(scene: Scene, edit: Scene, which: str | int) -> Speech:
+    """What strips of `edit` play in `scene`. On a channel, some of them may have no speech."""
+    parts, errors = [], []
+    for strip in strips_of(edit, which):
+        try:
+            parts.append(_strip_speech(scene, edit, strip))
+        except AttentionError as error:
+            errors.append(error)
+    if errors and not parts:
+        raise errors[0]
+    return Speech.joined(parts)
+
+
+def _strip_speech(scene: Scene, edit: Scene, strip: compat.Strip) -> Speech:
+    strip_name = strip.name
     # The whole recording tells the voice from the room's noise. A trimmed part may have only one.
     threshold = _threshold(sound_files.mix_sound(strip.sound), strip.sound.name)
     samples, start, ends = sound_files.mix_strip(edit, strip_name, round(_CONTEXT * _fps(edit)))
@@ -91,7 +128,7 @@ def strip_speech(scene: Scene, strip_name: str, edit: Scene | None = None) -> Sp
         raise AttentionError(
             f"All the speech in strip '{strip_name}' is trimmed off. Drag its handles outward."
         )
-    if not (heard := _in_frames_of(scene, edit, played)).spans:
+    if not (heard := in_frames_of(scene, edit, played)).spans:
         raise AttentionError(
             f"Strip '{strip_name}' has no speech while '{edit.name}' shows scene '{scene.name}'. "
             "Move it under that scene's strip, or choose another."
@@ -99,7 +136,7 @@ def strip_speech(scene: Scene, strip_name: str, edit: Scene | None = None) -> Sp
     return heard
 
 
-def _in_frames_of(scene: Scene, edit: Scene, speech: Speech) -> Speech:
+def in_frames_of(scene: Scene, edit: Scene, speech: Speech) -> Speech:
     """Go through the strips that show the scene. With none, the two scenes run side by side."""
     shots = [
         s
@@ -112,11 +149,7 @@ def _in_frames_of(scene: Scene, edit: Scene, speech: Speech) -> Speech:
         speech.within(left, right).moved(scene.frame_start - origin)
         for left, right, origin in map(compat.strip_extent, shots)
     ]
-    return Speech(
-        [span for part in parts for span in part.heard],
-        [span for part in parts for span in part.spans],
-        [accent for part in parts for accent in part.accents],
-    )
+    return Speech.joined(parts)
 
 
 def _fps(scene: Scene) -> float:

@@ -119,9 +119,12 @@ def test_the_cafe_is_set_up_from_its_page():
 
 
 def test_a_capture_is_given_eyes_and_one_turn_of_the_head():
-    actor, _ = play_body_action("mannequiny.glb", 170)
+    actor, truth = play_body_action("mannequiny.glb", 170)
     actor.name, cup = "Actor", ball((2, -2, 1.5), "Cup")
     before = poses(actor, range(2, 70, 9), ["head"])
     exec(scripts("docs/how-to-capture.md")[0], {})
     assert gap(before, poses(actor, range(2, 70, 9), ["head"])) < 0.01
-    assert misses(Sight.of(actor, eyes=(0, 0, 1.7)), cup, [145]) < 10
+    assert (
+        misses(Sight(actor, "head", Vector(truth["face_forward_in_head"]), Vector()), cup, [145])
+        < 10
+    )

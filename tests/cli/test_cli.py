@@ -228,9 +228,9 @@ def test_an_exchanged_file_keeps_its_range_and_its_moving_props(shot, tmp_path, 
     assert Sight.of(bpy.data.objects["Ann"]).miss(around(10)) < 6
 
 
-def test_the_loss_of_other_clips_is_announced(tmp_path):
+def test_a_range_is_of_the_first_clip_and_the_loss_of_the_others_is_announced(tmp_path):
     fox = shared("rigs/fox.glb")
-    assert "only the first" in command("bake", fox, "-o", tmp_path / "fox.glb")[1]
+    assert "only the first" in command("bake", fox, "--end", "30", "-o", tmp_path / "fox.glb")[1]
     assert "only the first" not in command("bake", tmp_path / "fox.glb", "--overwrite")[1]
 
 

@@ -49,7 +49,7 @@ def shown(rig):
 
 
 def grab(rig, frame, part=Part.LOOK):
-    hit = Hit(part, frame, playhead.look_on(shown(rig), frame))
+    hit = Hit(rig, part, frame, playhead.look_on(shown(rig), frame))
     return LaneDrag(scene(), rig, lane_layout.handle_of(hit, shown(rig)))
 
 
@@ -187,7 +187,7 @@ def test_a_cancelled_drag_restores_every_stored_value(kept):
     api.add_cue(kept, around(0), 90, 100, turn_time=0.5)
     api.add_blink(kept, 30)
     before, pose = stored(kept), poses(kept, range(1, 120, 17))
-    for drag in (grab(kept, 60), LaneDrag(scene(), kept, Hit(Part.BLINK, 30))):
+    for drag in (grab(kept, 60), LaneDrag(scene(), kept, Hit(kept, Part.BLINK, 30))):
         for offset in (-40, 15):
             drag.move(offset)
             assert stored(kept) != before

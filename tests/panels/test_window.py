@@ -229,3 +229,20 @@ def test_a_cancelled_drag_leaves_the_pose_and_the_file_as_they_were(seen, way):
 def test_a_style_typed_in_the_panel_shows_and_is_one_undo_step(seen):
     assert seen["tilt"]["turned"] > 15
     assert seen["tilt"]["undone"]
+
+
+def test_notes_of_two_lanes_are_selected_moved_duplicated_and_pasted_by_the_usual_keys(seen):
+    cast = seen["cast"]
+    assert cast["grabbed"] == [[160], [110]]
+    assert cast["undone"] == cast["deleted"] == cast["cancelled"] == [[150], [100]]
+    assert cast["duplicated"] == [[150, 80], [100, 30]]
+    assert cast["pasted"] == [[150, 20], [100]]
+
+
+def test_one_undo_takes_inserted_time_back(seen):
+    assert seen["cast"]["inserted"] == [[160, 20], [110]]
+    assert (seen["cast"]["taken back"], seen["cast"]["end"]) == ([[150, 20], [100]], 200)
+
+
+def test_the_export_button_writes_a_file_from_the_installed_extension(seen):
+    assert seen["cast"]["exported"] > 10_000

@@ -72,14 +72,14 @@ def in_timeline():
     return bpy.context.temp_override(window=window(), area=editor, region=timeline())
 
 
-def lanes():
+def lanes(at=0):
     with in_timeline():
-        return module("operators.context.lane_layout").layout_in(bpy.context)
+        return module("operators.context.lane_layout").lanes_in(bpy.context)[at]
 
 
-def in_lane(frame, lane="looks"):
+def in_lane(frame, lane="looks", at=0):
     """The pixel of a frame, by Blender's own reckoning, in the lane of looks or of blinks."""
-    shown, layout = timeline(), lanes()
+    shown, layout = timeline(), lanes(at)
     y = layout.middle + (layout.bottom if lane == "looks" else layout.top)
     return Vector((shown.x + shown.view2d.view_to_region(frame, 0, clip=False)[0], shown.y + y / 2))
 

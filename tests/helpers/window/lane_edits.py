@@ -220,6 +220,59 @@ def pictures():
     d.screenshot("lanes")
 
 
+def cast():
+    """Two characters' lanes: select, grab, duplicate, copy, paste, and insert time."""
+    bob = d.module("demos.mannequin").add_mannequin("Bob", (1, 1, 0))
+    api().add_character(bob, seed=2)
+    api().unlock(rig())
+    api().release(rig())
+    api().add_cue(bob, rig(), 100, 120)
+    d.scene().timeline_markers.clear()
+    d.select(rig(), bob)
+    yield from checkpoint()
+
+    def step(name, *keys):
+        for each in keys:
+            yield from each
+        yield from d.settle()
+        everyone = (bpy.data.objects[each].attention.cues for each in ("Ann", "Bob"))
+        notes.setdefault("cast", {})[name] = [[cue.start for cue in each] for each in everyone]
+
+    def click(frame):
+        return d.tap("LEFTMOUSE", d.in_lane(frame))
+
+    box = d.drag(d.in_lane(90), d.in_lane(160, at=1))
+    yield from step(
+        "grabbed", d.tap("B", d.in_lane(90)), box, d.tap("G", d.in_lane(90)), click(100)
+    )
+    d.screenshot("cast")
+    yield from step("undone", d.tap("Z", ctrl=True))
+    typing = d.type_text("-70", d.in_lane(90))
+    yield from step("duplicated", d.tap("D", d.in_lane(90), shift=True), typing)
+    yield from step("deleted", d.tap("X", d.in_lane(90)))
+    yield from step(
+        "cancelled",
+        d.tap("A", d.in_lane(90)),
+        d.tap("G", d.in_lane(90)),
+        d.tap("ESC", d.in_lane(20)),
+    )
+    copy = d.tap("C", d.in_lane(90, at=1), ctrl=True)
+    yield from step("copied", d.tap("LEFTMOUSE", d.in_lane(110, at=1)), copy)
+    d.scene().frame_set(20)
+    yield from step("pasted", d.tap("V", d.in_lane(90), ctrl=True))
+    d.scene().frame_set(60)
+    yield from checkpoint()
+    with d.in_timeline():
+        bpy.ops.attention.insert_time("EXEC_DEFAULT", True, frames=10)
+    yield from step("inserted")
+    yield from step("taken back", d.tap("Z", ctrl=True))
+    notes["cast"]["end"] = d.scene().frame_end
+    with d.in_timeline():
+        bpy.ops.attention.export(filepath=str(d.FOLDER / "cast.glb"))
+    notes["cast"]["exported"] = (d.FOLDER / "cast.glb").stat().st_size
+    d.select(rig())
+
+
 def panel():
     def type_tilt():
         field = yield from d.hover_over("attention_look_tilt")
@@ -239,7 +292,7 @@ def work():
     }
     for each in others:
         each.type = "INFO"
-    for part in (set_up, free_take, lay_out, drags, keys, outside, pictures):
+    for part in (set_up, free_take, lay_out, drags, keys, outside, pictures, cast):
         yield from part()
     next(each for each, kind in others.items() if kind == "VIEW_3D").type = "VIEW_3D"
     d.area().spaces.active.shading.type = "WIREFRAME"

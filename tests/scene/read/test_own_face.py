@@ -203,3 +203,41 @@ def test_eyes_only_from_another_version_plays_as_saved_until_it_is_edited(tmp_pa
     assert gap(poses(armature), saved) < 0.01 < 5 < gap(saved, now)
     api.update_take(armature)
     assert gap(poses(armature), now) < 0.01
+
+
+def test_a_cue_that_turns_the_head_does_not_make_its_other_keys_the_bakes():
+    armature = keyed_head(YAW)
+    api.add_cue(armature, around(-40), 20, 30, parts="BOTH")
+    own = poses(armature, range(110, 220), ["head"])
+    api.bake(armature, tolerance_degrees=2)
+    assert gap(own, poses(armature, range(110, 220), ["head"])) < 0.001
+    key(armature.pose.bones["head"], "rotation_quaternion", f150=(0.9, 0, 0.4, 0))
+    edited = poses(armature, [150], ["head"])
+    assert api.bake_is_out_of_date(armature)
+    api.remove_character(armature)
+    assert gap(edited, poses(armature, [150], ["head"])) < 0.05
+
+
+def test_a_loop_leaves_the_eyes_with_the_head_until_its_last_frames():
+    armature = keyed_head(np.interp(range(120), (20, 32, 107, 119), (0, 40, 40, 0)))
+    free = poses(armature, range(1, 108))
+    api.configure(armature, loop=True)
+    assert gap(free, poses(armature, range(1, 108))) < 0.01
+    assert gap(*poses(armature, [1, 120])) < 0.01
+
+
+def test_eyes_that_are_keyed_after_keeping_are_left_alone_too():
+    api.keep(armature := keyed_head(YAW))
+    for bone in ("eye.L", "eye.R"):
+        key_turns(armature, bone, turns_of(np.interp(range(99), (58, 60, 75, 77), (0, 17, 17, 0))))
+    head, gaze = head_and_gaze(armature, [68])
+    assert np.degrees(np.arccos(head[0] @ gaze[0])) == pytest.approx(17, abs=0.1)
+
+
+def test_no_preset_and_no_eyes_only_cue_takes_the_head():
+    armature = keyed_head(YAW)
+    own = poses(armature, bones=["head"])
+    api.add_cue(armature, around(-10), 60, 70, parts="EYES", head_share=1)
+    for preset in ("CLASSIC", "CALM"):
+        api.configure(armature, preset)
+    assert gap(own, poses(armature, bones=["head"])) < 0.001

@@ -7,7 +7,7 @@ import pytest
 from measure import key, over, own_curves, skeleton, viewer
 from visual_attention import api
 from visual_attention.errors import AttentionError
-from visual_attention.scene.read.speech import file_speech, sound_strips, strip_speech
+from visual_attention.scene.read.speech import edit_with, file_speech, sound_strips, strips_speech
 
 RATE = 22050
 needs_audio = pytest.mark.skipif(
@@ -34,7 +34,7 @@ def speech_spans(path, fps):
 
 
 def strip_spans(scene, name):
-    return strip_speech(scene, name).spans
+    return strips_speech(scene, edit_with(scene, name, None), name).spans
 
 
 def frames(*spans):
