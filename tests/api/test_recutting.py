@@ -95,6 +95,7 @@ def test_keys_that_the_user_has_moved_already_stay_and_the_poses_follow():
         ):
             if point.co.x >= CUT:
                 point.co_ui.x += 24
+        curve.update()
         curve.id_data.update_tag()
     moved = curves_in(cup.animation_data.action)
     api.insert_time(scene(), CUT, 24, keys=False)

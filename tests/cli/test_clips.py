@@ -68,14 +68,15 @@ def test_baking_clips_again_replaces_them_and_keeps_their_polish():
     rig, idle = game_character(), bpy.data.actions["Idle"]
     own = curves_in(idle)
 
-    def eye_key(action):
+    def eye_curve(action):
         found = Played(action, compat.find_slot(action, None)).curves
-        return found['pose.bones["eye.L"].rotation_quaternion', 1].keyframe_points[20]
+        return found['pose.bones["eye.L"].rotation_quaternion', 1]
 
     (first,) = api.bake_clips(rig, [idle])
-    eye_key(first).co.y = polished = eye_key(first).co.y + 0.1
+    point = eye_curve(first).keyframe_points[20]
+    point.co.y = polished = point.co.y + 0.1
     (second,) = api.bake_clips(rig, [idle])
-    assert eye_key(second).co.y == pytest.approx(polished, abs=0.01)
+    assert eye_curve(second).evaluate(21) == pytest.approx(polished, abs=0.01)
     assert [each.name for each in bpy.data.actions if "+" in each.name] == ["Idle + Gaze"]
     assert curves_in(idle) == own
 
