@@ -12,7 +12,16 @@ from bpy.types import Object
 from ..errors import AttentionError
 from ..scene.bake import baking, filling, status
 from ..scene.bake.gaze_keys import Options
-from ..scene.live import diagnostics, keyed_gaze, layers, recording, scheduler, shown, solve
+from ..scene.live import (
+    diagnostics,
+    keyed_gaze,
+    layers,
+    polished_aim,
+    recording,
+    scheduler,
+    shown,
+    solve,
+)
 from ..scene.properties import settings
 from ..scene.read.frame_range import FrameRange
 from . import checks
@@ -94,7 +103,8 @@ def bake_in_steps(
             rows = [checks.row_of(cache, rig) for rig in rigs]
             yield from (SOLVED * done for done in layers.prepare_to_bake(cache, patience))
             takes = [recording.baked_take(cache, row, frames) for row in rows]
-            steps = baking.run(cache.description, rigs, partial(shown.channels, cache), options)
+            gaze = partial(shown.channels, cache), partial(polished_aim.with_eyes_back, cache)
+            steps = baking.run(cache.description, rigs, *gaze, options)
             with closing(steps):
                 yield from (SOLVED + (1 - SOLVED) * done for done in steps)
             for rig, take in zip(rigs, takes, strict=True):

@@ -24,7 +24,7 @@ from .checks import Armatures
 
 Values = dict[str, Any]  # By a setting's property name.
 
-SIGHT = 25.0  # Metres, for a character of the usual height.
+SIGHT, EARSHOT = 25.0, 4.0  # Metres, for a character of the usual height.
 # Settings that `copy_settings` leaves alone.
 _PERSONAL = {
     "seed",
@@ -66,6 +66,7 @@ def add_characters(
             checks.assign(stored, _with_preset(rig, "NATURAL", {}))
             height = resolve(rig, found[rig]).height * _world_scale(rig)
             stored.max_distance, stored.seed = SIGHT * height / HEIGHT, next(unused)
+            stored.earshot = EARSHOT * height / HEIGHT
             stored.identity, stored.format = seeds.new_identity(), settings.FORMAT
         own_seed = {} if seed is None else {"seed": (seed + count) % 2**31}
         _assign(rig, _with_preset(rig, preset, values | own_seed))

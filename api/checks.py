@@ -172,7 +172,8 @@ def require_order(first: int, last: int) -> None:
 
 def style(given: Mapping[str, object]) -> dict[str, Any]:
     """Check the fields of a cue or a look. None leaves one to the character."""
-    cleared = {"parts": "DEFAULT", "offset": (0.0, 0.0), "stagger": 0.0}
+    cleared: dict[str, object] = {"offset": (0, 0), "stagger": 0}
+    cleared |= dict.fromkeys(("parts", "manner", "feature"), "DEFAULT")
     found = {}
     for name, value in given.items():
         if value is None and name in OPTIONAL_STYLE:

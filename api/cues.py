@@ -12,6 +12,7 @@ from ..errors import AttentionError
 from ..scene.properties import note_lists, settings
 from ..scene.properties.settings import CueSettings
 from ..scene.read.frame_range import FrameRange
+from ..scene.read.notes import feature_fault
 from . import checks, notes
 from .checks import Armatures
 
@@ -44,8 +45,10 @@ def add_cue(
         values = {"kind": "LOOK_AT_POINT", "point": target} | values
     values = checks.style(values)
     aim, bone = values.get("target"), values.get("bone")
-    if values["kind"] in {"LOOK_AT", "IGNORE"} and not aim:
+    if values["kind"] in {"LOOK_AT", "IGNORE", "TALK_TO"} and not aim:
         raise AttentionError(f"A {values['kind']} cue needs an object as its target. Pass one.")
+    if fault := feature_fault(values.get("feature", "DEFAULT"), aim):
+        raise AttentionError(fault)
     if bone and not (aim and aim.pose and bone in aim.pose.bones):
         raise AttentionError(f"The target has no bone '{bone}'. Choose one of its bones.")
     return _add(

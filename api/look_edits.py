@@ -16,7 +16,7 @@ from ..scene.properties import note_lists, recordings, settings
 from ..scene.properties.cue import STYLE
 from ..scene.properties.look import KeptLookSettings
 from ..scene.properties.shared_cues import copies
-from ..scene.read.notes import target_fault
+from ..scene.read.notes import feature_fault, target_fault
 from . import checks, notes
 from .checks import Armatures
 
@@ -138,6 +138,8 @@ class LookEditor:
         style = checks.style({name: changes[name] for name in changes.keys() - {"target", "bone"}})
         if style.get("kind", "LOOK_AWAY") not in {"LOOK_AWAY", "LOOK_AT"}:
             raise AttentionError("A look's kind can be LOOK_AT or LOOK_AWAY. Or give it a target.")
+        if fault := feature_fault(style.get("feature", "DEFAULT"), aim.get("target", note.target)):
+            raise AttentionError(fault)
         if isinstance(note, KeptLook):
             # A kept look has no stagger to store, so the delay goes into its start.
             delay = look_edits.stagger_frames(style.pop("stagger", 0), timeline.seed, timeline.fps)

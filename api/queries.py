@@ -29,6 +29,8 @@ class Blink:
     frame: int  # On which the lids are most shut.
     amount: float
     duration: float
+    side: str = "BOTH"
+    count: int = 1
 
 
 def characters_in(scene: Scene) -> list[Object]:
@@ -58,7 +60,7 @@ def blinks(armature: Object) -> list[Blink]:
     with checks.solved(armature) as (cache, row):
         shown, found = FrameRange.shown(cache.scene), listing.played_blinks(cache, row)
         inside = (each for each in found if shown.start <= each.frame <= shown.end)
-        return [Blink(each.frame, each.amount, each.duration) for each in inside]
+        return [Blink(e.frame, e.amount, e.duration, e.side, e.count) for e in inside]
 
 
 def explain(armature: Object, frame: int | None = None) -> list[Answer]:

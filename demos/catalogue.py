@@ -9,6 +9,7 @@ from bpy.types import Scene
 from .. import api
 from . import scenarios
 from .cafe import cafe
+from .close_up import close_up
 from .conversation import conversation
 from .market import market_walk
 from .props import new_scene
@@ -55,6 +56,9 @@ DEMOS = {
         "Listeners turn to whoever speaks, and speakers look away and back",
         24,
         conversation,
+    ),
+    "close-up": Demo(
+        "Close-up", "Reads a letter, hears a knock, thinks, and answers a partner", 18, close_up
     ),
     "market-walk": Demo(
         "Market Walk",

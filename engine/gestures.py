@@ -15,6 +15,7 @@ from .arrays import Bools, Floats, Ints, length, mix, shifted, where
 from .inputs import EngineInput
 from .looks import Blink
 from .overlays.viewpoint import Viewpoint
+from .settings import MotionSettings
 
 PLACED, ANY_SEED = -2, -1  # In place of a seed: a placed gesture's beat, and one that always shows.
 BEAT = np.dtype(
@@ -38,7 +39,6 @@ SIDEWAYS = 0.3  # The share of accents that are more a turn or a tilt than a dip
 SWAY = np.radians((4.0, 2.4, 4.5))  # The most yaw, pitch and roll of a speaker's lean in a phrase.
 PHRASE = 1.1  # A phrase lasts about this many seconds.
 LISTENING_SWAY = 0.7  # A listener leans by this share of what a speaker does.
-EARSHOT = 6.0  # A listener nods to a speaker within this many metres.
 NOD, NOD_CHANCE = np.radians((3.5, 7.0)), 0.75
 SLIGHT_NOD_PERIOD = 3.0  # Seconds between a listener's slight nods during unbroken speech.
 SURPRISE = (-0.08, 0.12, 0.7, 1.4)  # The brows' four times, in seconds from a startled blink.
@@ -70,6 +70,7 @@ class Gesture:
 def beats(
     inputs: EngineInput,
     view: Viewpoint,
+    motion: MotionSettings,
     seeds: Ints,
     startles: Sequence[Blink],
     placed: Sequence[Gesture],
@@ -85,7 +86,7 @@ def beats(
     surprises = [
         (*(e.frame / view.fps + np.array(SURPRISE)), (0, 0, 0, 1), ANY_SEED) for e in startles
     ]
-    own = np.concatenate([NO_BEATS, *_of_talk(inputs, view, seeds)])
+    own = np.concatenate([NO_BEATS, *_of_talk(inputs, view, motion, seeds)])
     for each in given:
         own = own[(own["end"] <= each["start"]) | (own["start"] >= each["end"])]
     return np.concatenate([own, np.array(surprises, BEAT), given])
@@ -115,8 +116,10 @@ def _beats(
     return found
 
 
-def _of_talk(inputs: EngineInput, view: Viewpoint, seeds: Ints) -> Iterator[Beats]:
-    speaking, (listening, pauses) = view.scene.speaking[:, 0], _heard(inputs, view)
+def _of_talk(
+    inputs: EngineInput, view: Viewpoint, motion: MotionSettings, seeds: Ints
+) -> Iterator[Beats]:
+    speaking, (listening, pauses) = view.scene.speaking[:, 0], _heard(inputs, view, motion.earshot)
     if not (speaking.any() or listening.any()):
         return
     keyed = inputs.parameters.keyed.get("stress", {}).get(view.row)
@@ -127,7 +130,9 @@ def _of_talk(inputs: EngineInput, view: Viewpoint, seeds: Ints) -> Iterator[Beat
             [
                 *_accents(chance, *_stresses(chance, speaking, stress, view.fps)),
                 _sways(chance, speaking + LISTENING_SWAY * listening),
-                *_nods(chance, listening, pauses),
+                *_nods(
+                    chance, listening, pauses, np.broadcast_to(motion.nodding.ravel(), len(pauses))
+                ),
             ]
         )
         # A beat fades out after the last look with its seed.
@@ -159,14 +164,18 @@ class _Chance:
         return count != shifted(count, -1)
 
 
-def _heard(inputs: EngineInput, view: Viewpoint) -> tuple[Bools, Bools]:
+def _heard(inputs: EngineInput, view: Viewpoint, earshot: Floats) -> tuple[Bools, Bools]:
     """Two arrays (F,): when the character listens, and when the nearest voice has just stopped."""
     scene, others = view.scene, where(inputs.hears[view.row])
     others = others[scene.voices[:, others].any(axis=0)]
     if not (len(others) and inputs.parameters.constant["use_conversation"][view.row]):
         return np.zeros(len(scene.times), bool), np.zeros(len(scene.times), bool)
     distance = length(view.offsets(others, slice(None)))
-    heard = scene.voices[:, others] & scene.present[:, others] & (distance < EARSHOT)
+    heard = (
+        scene.voices[:, others]
+        & scene.present[:, others]
+        & (distance * scene.units_per_metre <= earshot)
+    )
     heard &= ~inputs.ignored(view.row, scene.times)[:, others] & ~scene.speaking
     listening, nearest = heard.any(axis=1), np.where(heard, distance.round(4), np.inf).argmin(1)
     goes_on = scene.voices[np.arange(len(heard)), others[shifted(nearest, -1)]]
@@ -210,12 +219,12 @@ def _sways(chance: _Chance, amount: Floats) -> Beats:
     return _beats((start, peak, peak, start + 1.6), (*turn, 0), chance.seed)
 
 
-def _nods(chance: _Chance, listening: Bools, pauses: Bools) -> Iterator[Beats]:
+def _nods(chance: _Chance, listening: Bools, pauses: Bools, amount: Floats) -> Iterator[Beats]:
     """A listener's nods. Each has up to three dips, which die away."""
     frames = where(pauses | (listening & chance.events("murmur", SLIGHT_NOD_PERIOD)))
-    frames = frames[chance.draw("nods", frames) < NOD_CHANCE]
+    frames = frames[chance.draw("nods", frames) < NOD_CHANCE * np.sqrt(amount[frames])]
     size = mix(NOD[0], NOD[1], chance.draw("nod size", frames)) * chance.habit("nodder")
-    size *= np.where(pauses[frames], 1, 0.4)
+    size *= np.where(pauses[frames], 1, 0.4) * amount[frames] ** 0.7
     half = mix(0.19, 0.26, chance.draw("nod pace", frames))
     first = chance.times[frames] + 0.2 * chance.draw("nod delay", frames) + half
     dips, roll = chance.draw("dips", frames), 0.2 * chance.signed("nod roll", frames)

@@ -8,9 +8,9 @@ import numpy as np
 from .arrays import Floats, Ints, clamp, ease
 from .settings import Settings
 
-CHEST_FROM, CHEST_MOST = np.radians(20), np.radians(30)  # The chest joins in, and stops, at these.
-CHEST_SHARE = 0.45  # The chest takes this share of the yaw past `CHEST_FROM`.
-CHEST_MOST_ASKED = np.radians(45)  # The chest's limit when a look's style gives it a share of 1.
+CHEST_FROM, CHEST_MOST = np.radians(12), np.radians(36)  # The chest has joined in, and stops, here.
+CHEST_SHARE = 0.4  # At a setting of 1, the chest takes this share of the yaw.
+CHEST_MOST_ASKED = np.radians(45)  # The chest's limit for a cue, a sound or a style's share.
 # Goals are angles from where the eyes are before the head turns. They get this much room past the
 # limits, which are applied in full once it is known where the turn puts the eyes.
 PARALLAX = np.radians(3)
@@ -53,8 +53,7 @@ def over_shoulder(angles: Floats, side: Ints | int) -> Floats:
 
 
 def chest_yaw(yaw: Floats, amount: Floats) -> Floats:
-    wide = np.maximum(np.abs(yaw) - CHEST_FROM, 0)
-    share = np.minimum(CHEST_SHARE * wide * ease(wide / CHEST_FROM), CHEST_MOST)
+    share = np.minimum(CHEST_SHARE * np.abs(yaw) * ease(np.abs(yaw) / CHEST_FROM), CHEST_MOST)
     return np.copysign(share * np.minimum(amount, 1), yaw)
 
 

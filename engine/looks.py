@@ -60,6 +60,27 @@ class Source(Enum):
     CUE = "cue"
 
 
+class Manner(IntEnum):
+    """What the eyes do within a look."""
+
+    NONE = 0
+    HOLD = 1
+    SCAN = 2
+    READ = 3
+    SEARCH = 4
+    THINK = 5
+    FACE = 6
+
+
+class Feature(IntEnum):
+    """The part of another character's face that is looked at."""
+
+    EYES = 0
+    LEFT_EYE = 1
+    RIGHT_EYE = 2
+    MOUTH = 3
+
+
 @dataclass(frozen=True)
 class Style:
     """How the animator wants a look to go. Where it is None, the character decides."""
@@ -70,6 +91,10 @@ class Style:
     chest_share: float | None = None
     offset: tuple[float, float] = (0.0, 0.0)
     tilt: float | None = None
+    lids: float | None = None
+    feature: Feature | None = None
+    manner: Manner | None = None
+    began: int = 0  # With a manner: the frame of the clock from which it is played.
 
 
 @dataclass(frozen=True)
@@ -84,7 +109,7 @@ class Details:
     eye_offset: tuple[float, float] = (0.0, 0.0)  # From the line of sight to where the head points.
     depth: float = 3.0  # Metres, without a target.
     settle_time: float = 0.0  # If not 0, all turns so far are over this long after its start.
-    is_sudden: bool = False  # Its target had just come into sight, and caught the eye.
+    is_sudden: bool = False  # Its target caught the eye, or was given: it goes straight there.
 
 
 @dataclass(frozen=True)
@@ -101,12 +126,13 @@ class Look:
     source: Source = Source.FREE
     note: int | None = None  # The id of the cue or the kept look that it comes from.
     rides: bool = False  # Its point is in the space of the character's vehicle.
+    is_shared: bool = False  # It comes from a cue that was given to several characters.
 
     @property
     def gaze(self) -> tuple[Hashable, ...]:
         """All that bears on the pose. Between neighbours that agree in it, there is no turn."""
-        manner = (self.reason == Reason.PATH, self.reason == Reason.CUE, self.style, self.details)
-        return (self.target, self.point, self.rides, self.aim, self.arrival, *manner)
+        how = (self.reason == Reason.PATH, self.reason == Reason.CUE, self.style, self.details)
+        return (self.target, self.point, self.rides, self.aim, self.arrival, *how)
 
 
 @dataclass(frozen=True)
@@ -114,6 +140,8 @@ class Blink:
     frame: int  # On which the lids are most shut.
     amount: float = 1.0
     duration: float = BLINK_TIME
+    side: str = "BOTH"  # LEFT or RIGHT for a wink.
+    count: int = 1  # A flutter has several in a row, each of this duration.
     source: Source = Source.FREE  # One that was placed counts as a cue.
 
 

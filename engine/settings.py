@@ -26,6 +26,8 @@ VARIED = {
     "memory_span": 1.0,
     "chest_amount": 0.7,
     "blink_rate": 0.5,
+    "size_weight": 1.5,
+    "color_weight": 1.5,
 }
 
 
@@ -40,6 +42,7 @@ class Settings:
     """What both attention and motion read. Attention needs a rough idea of how the head turns."""
 
     seed: Ints
+    variation: Floats
     parts: Ints
     has_eyes: Bools
     start_settled: Bools
@@ -120,6 +123,10 @@ class MotionSettings(Settings):
     blink_rate: Floats
     droop: Floats
     expression: Floats
+    lids: Floats
+    eye_contact: Floats
+    nodding: Floats
+    earshot: Floats
 
 
 @dataclass(frozen=True)
@@ -136,7 +143,7 @@ Kind = TypeVar("Kind", bound=Settings)
 
 def names_in(kind: type[Settings]) -> tuple[str, ...]:
     """The names that `CharacterParameters` must hold for settings of this kind to be read."""
-    return ("variation", *(each.name for each in fields(kind)))
+    return tuple(each.name for each in fields(kind))
 
 
 @dataclass(frozen=True)
@@ -162,7 +169,7 @@ class CharacterParameters:
 
     def _read(self, kind: type[Kind], rows: Ints, frames: int) -> Kind:
         values = {name: self._values(name, rows, frames) for name in names_in(kind)}
-        variation = values.pop("variation")
+        variation = values["variation"]
         for name in VARIED.keys() & values.keys() if variation.any() else ():
             octaves = VARIED[name] * variation * noise.signed(values["seed"], name)
             values[name] = values[name] * 2**octaves

@@ -138,7 +138,7 @@ def _with_seed(
         # Whether it turns to a voice or a sound has been decided by its animation.
         looks, wide_turns = given_looks.read(inputs, view, settings, motion.darts)
     else:
-        looks = conversation.overlay(chosen(view.row, seed), inputs, view, settings)
+        looks = conversation.overlay(chosen(view.row, seed), inputs, view, settings, motion)
         looks = lay_over(looks, during(reflex_looks, 0, view.frames), shortest)
         wide_turns = np.zeros(0, int)
     reaches = list(reaching.looks_at(contacts, looks, view, seed))
@@ -153,7 +153,7 @@ def followers(
     for batch in batches:
         for each in unkept(inputs, batch, chosen, frames, None):
             own = batch[each.view.row]
-            looks = _cued(each.looks, own, each.view, inputs)
+            looks = _cued(each.looks, own, each, inputs)
             everyone[each.view.row] = following.neighbour(looks, own.kept, own.locked, each.view)
     settings = inputs.parameters.reflexes(np.arange(len(everyone)), frames)
     return following.waves(inputs, everyone, settings, frames)
@@ -164,10 +164,10 @@ def direct(inputs: EngineInput, each: Unkept, own: Direction) -> Take:
     uncued = kept_looks.overlay(each.looks, own.kept, fps)
     if view.row in inputs.own_eyes:
         uncued = given_looks.with_own_eyes(uncued, inputs, view.row)
-    looks = _cued(uncued, own, view, inputs)
+    looks = _cued(uncued, own, each, inputs)
     goals = Goals(view.scene, view.body, each.motion)
     turn_list = planning.plan(
-        [_sparing_chest(e, inputs, view.row) for e in looks], goals, view.clock
+        [_sparing_chest(e, inputs, view.row) for e in looks], goals, view.clock, inputs.is_face
     )
 
     seeds = by_frame(turn_list.turns, np.arange(frames))["seed"]
@@ -183,15 +183,16 @@ def direct(inputs: EngineInput, each: Unkept, own: Direction) -> Take:
         has_own = own_face.lids_blink(inputs, view.row)
         automatic = [blink for blink in automatic if not has_own.take(blink.frame, mode="clip")]
     every = kept_looks.overlay_blinks(automatic, own.blinks, own.blink_gaps, fps)
-    beats = gestures.beats(inputs, view, seeds, each.blinks, own.placed)
+    beats = gestures.beats(inputs, view, each.motion, seeds, each.blinks, own.placed)
     return Take(looks, uncued, every, turn_list, beats)
 
 
-def _cued(looks: list[Look], own: Direction, view: Viewpoint, inputs: EngineInput) -> list[Look]:
+def _cued(looks: list[Look], own: Direction, each: Unkept, inputs: EngineInput) -> list[Look]:
+    view = each.view
     # A given head comes round to its first frame by itself, and the eyes with it.
     loop = None if inputs.has_given_head(view.row) else own.loop
     closing = loops.closing_cues(looks, own.cues, loop, view.fps) if loop else []
-    return cues.overlay(looks, [*own.cues, *closing], view)
+    return cues.overlay(looks, [*own.cues, *closing], view, each.motion)
 
 
 def _sparing_chest(look: Look, inputs: EngineInput, row: int) -> Look:
@@ -226,6 +227,7 @@ def reach_of(goals: Bools, take: Take, fps: float) -> Bools:
     """The frames whose pose depends on the goal on any of the given ones."""
     turns = take.turn_list.turns
     after = TURN_OVER + np.nanmax(turns["turn_time"], initial=0)
+    after += planning.LINGERING
     after += arrival.LONGEST_LEAD if turns["arrives"].any() else 0
     counts, frames = np.append(0, np.cumsum(goals)), np.arange(len(goals))
     first = frames - int(after * fps) - SPARE_FRAMES

@@ -1,13 +1,15 @@
+# pyright: reportInvalidTypeForm=false
 """Adding and removing blinks."""
 
 from typing import Any
 
+from bpy.props import IntProperty, StringProperty
 from bpy.types import Event
 
 from .. import api
 from ..api import checks
 from ..scene.live import listing
-from .base import POSABLE, Command
+from .base import INTERNAL_OPTIONS, POSABLE, Command
 from .context import cached_results, playhead, selection
 from .context.selection import Context
 from .takes import RangeCommand
@@ -31,9 +33,16 @@ class AddBlink(Command):
     bl_idname = "attention.add_blink"
     bl_label = "Add Blink"
     needs = (*POSABLE, why_fixed)
+    side: StringProperty(
+        name="Side", description="BOTH, LEFT or RIGHT", default="BOTH", options=INTERNAL_OPTIONS
+    )
+    count: IntProperty(
+        name="Count", description="How many in a row", default=1, options=INTERNAL_OPTIONS
+    )
 
     def run(self, context: Context) -> None:
-        api.add_blink(selection.characters(context), context.scene.frame_current)
+        rigs, frame = selection.characters(context), context.scene.frame_current
+        api.add_blink(rigs, frame, side=self.side, count=self.count)
 
 
 class RemoveBlink(Command):

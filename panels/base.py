@@ -18,6 +18,7 @@ _OPTIONAL_LABELS = {
     "head_share": "Head Share",
     "chest_share": "Chest Share",
     "tilt": "Tilt",
+    "lids": "Lids",
 }
 
 
@@ -67,7 +68,8 @@ def fields(layout: UILayout, owner: object, *names: str, **labels: str) -> UILay
 
 def style_fields(layout: UILayout, owner: bpy_struct, prefix: str = "") -> None:
     """Of a cue; or, with their prefix, the scene's stand-ins for the look at the playhead."""
-    layout.prop(owner, f"{prefix}parts")
+    for name in ("manner", "feature", "parts"):
+        layout.prop(owner, prefix + name)
     for name, label in _OPTIONAL_LABELS.items():
         row = layout.row(heading=label, align=True)
         row.prop(owner, f"{prefix}use_{name}", text="")

@@ -7,7 +7,7 @@ from ..operators.context.selection import Context
 from ..scene.properties.settings import CharacterSettings
 from .base import CharacterSubpanel, fields, paragraph
 from .direction import DirectionPanel
-from .look_properties import BLINK, GESTURE
+from .look_properties import BLINK, BLINK_FIELDS, GESTURE
 
 
 class BlinkPanel(CharacterSubpanel):
@@ -26,7 +26,7 @@ class BlinkPanel(CharacterSubpanel):
         elif reason := playhead.why_fixed(scene, rig, blink.frame):
             paragraph(layout, reason)
         else:
-            fields(layout, scene, f"{BLINK}frame", f"{BLINK}amount", f"{BLINK}duration")
+            fields(layout, scene, *(BLINK + name for name in BLINK_FIELDS))
 
 
 class GesturePanel(CharacterSubpanel):

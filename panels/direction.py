@@ -19,6 +19,7 @@ _ICONS = {
     "LOOK_AHEAD": "FORWARD",
     "LOOK_AWAY": "LOOP_BACK",
     "IGNORE": "HIDE_ON",
+    "TALK_TO": "COMMUNITY",
 }
 _WORDING = {
     "LOOK_AT": "{}",
@@ -26,6 +27,7 @@ _WORDING = {
     "LOOK_AHEAD": "Ahead",
     "LOOK_AWAY": "Away",
     "IGNORE": "Not {}",
+    "TALK_TO": "To {}",
 }
 
 

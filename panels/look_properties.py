@@ -23,6 +23,7 @@ from ..scene.properties.look import BlinkSettings, GestureSettings
 from ..scene.read.frame_range import FrameRange
 
 LOOK, BLINK, GESTURE = "attention_look_", "attention_blink_", "attention_gesture_"
+BLINK_FIELDS = ("frame", "amount", "duration", "side", "count")
 
 
 def _rig() -> Object | None:
@@ -121,8 +122,12 @@ def _set_bone(scene: Scene, bone: str) -> None:
 
 
 def _blink_field(name: str) -> Any:
+    items = [item[0] for item in BlinkSettings.__annotations__[name].keywords.get("items", ())]
+
     def get(scene: Scene) -> float:
-        return getattr(blink, name) if (blink := _blink(scene)) else 0
+        if not (blink := _blink(scene)):
+            return 0
+        return items.index(getattr(blink, name)) if items else getattr(blink, name)
 
     def set_(scene: Scene, value: Any) -> None:
         if not (blink := _blink(scene)):
@@ -130,7 +135,7 @@ def _blink_field(name: str) -> Any:
         if name == "frame":
             first, last = _unlocked_around(scene, blink.frame)
             scene.frame_current = value = min(max(value, first), last)
-        _edit(scene, api.edit_blink, blink.frame, **{name: value})
+        _edit(scene, api.edit_blink, blink.frame, **{name: items[value] if items else value})
 
     return _stand_in(BlinkSettings, name, get, set_)
 
@@ -166,7 +171,7 @@ _FIELDS = (
     | {f"{LOOK}use_{name}": _style_switch(name) for name in OPTIONAL_STYLE}
     | {LOOK + name: _frame_field(name) for name in ("start", "end")}
     | {LOOK + "bone": _stand_in(CueFields, "bone", _get_bone, _set_bone)}
-    | {BLINK + name: _blink_field(name) for name in ("frame", "amount", "duration")}
+    | {BLINK + name: _blink_field(name) for name in BLINK_FIELDS}
     | {GESTURE + name: _gesture_field(name) for name in ("frame", "amount", "duration")}
 )
 PROPERTIES = tuple((Scene, name, declaration) for name, declaration in _FIELDS.items())

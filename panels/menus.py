@@ -21,7 +21,8 @@ class LookMenu(Menu):
         layout.operator("attention.set_look_target", text="Pick Target…", icon="HIDE_OFF")
         column = layout.column()
         column.enabled = not looks.SetLookTarget.why_not(context)
-        column.prop_menu_enum(context.scene, f"{LOOK}parts")
+        for name in ("manner", "feature", "parts"):
+            column.prop_menu_enum(context.scene, LOOK + name)
         column.operator("wm.call_panel", text="Style…").name = StylePanel.bl_idname
         layout.separator()
         layout.operator("attention.split_look", text="Split at Playhead")
@@ -43,6 +44,8 @@ class BlinkMenu(Menu):
         layout: Any = self.layout
         layout.operator_context = "INVOKE_DEFAULT"
         layout.operator("attention.add_blink", icon="ADD")
+        layout.operator("attention.add_blink", text="Add Wink").side = "LEFT"
+        layout.operator("attention.add_blink", text="Add Flutter").count = 3
         layout.operator("attention.remove_blink", icon="X")
         layout.operator("attention.remove_blinks", text="Remove Blinks in Range…")
         layout.separator()

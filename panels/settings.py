@@ -75,7 +75,7 @@ class EyesPanel(Section):
 
     def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         fields(layout, stored, "eye_speed", "eye_limit", "darts")
-        fields(layout, stored, "blink_rate", "droop")
+        fields(layout, stored, "blink_rate", "droop", "lids")
 
 
 class ConversationPanel(Section):
@@ -84,6 +84,7 @@ class ConversationPanel(Section):
 
     def draw_for(self, layout: UILayout, context: Context, stored: CharacterSettings) -> None:
         layout.prop(stored, "use_conversation")
+        fields(layout, stored, "eye_contact", "nodding", "earshot")
         fields(layout, stored, "speaking", "stress")
         layout.operator("attention.speech_from_file", icon="FILE_SOUND")
         layout.menu(StripsMenu.bl_idname, icon="SEQUENCE")

@@ -121,7 +121,7 @@ def test_every_released_name_is_still_there():
 
 def test_the_released_records_and_their_strings_are_still_there():
     assert [each.name for each in fields(api.Look)][:4] == ["target", "start", "end", "reason"]
-    assert [each.name for each in fields(api.Blink)] == ["frame", "amount", "duration"]
+    assert [each.name for each in fields(api.Blink)][:3] == ["frame", "amount", "duration"]
     reasons = "daydream, salient, moving, path, listening, speaking, looking away, cue"
     assert set(reasons.split(", ")) <= set(REASON_NAMES.values())
     verdicts = (

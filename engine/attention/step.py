@@ -15,6 +15,7 @@ from .tick_inputs import TickInputs
 from .turn_planning import TurnPlanner
 
 FADE_TICKS = 4  # Forgetting is slow, so it is worked out only once in this many ticks.
+ARRIVED = 0.55  # The eyes have been on a target for a moment after this share of the turn's time.
 SHORTEST_TICKS = 4  # A look lasts at least this many ticks, unless something catches the eye.
 
 
@@ -98,7 +99,8 @@ class AttentionStep:
         drawn = np.where(moving[rows, best], int(Reason.MOVING), int(Reason.STATIC))
         reason = np.where(best == NOTHING, idle, drawn)
         # A look that was given up at once would be a twitch, unless something caught the eye.
-        stays = (tick - state.decision["turn_tick"] < SHORTEST_TICKS) & (best != held)
+        shortest = np.maximum(ARRIVED * state.turn_time * (held != NOTHING) / TICK, SHORTEST_TICKS)
+        stays = (tick - state.decision["turn_tick"] < shortest) & (best != held)
         if tick and some(stays):
             stays &= settings.use_human_turns & ~(moving[rows, best] | self._is_sudden(index, best))
             stays &= (held == NOTHING) | (measures.exclusion[index, rows, held] == Verdict.OPEN)

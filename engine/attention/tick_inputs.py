@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from .. import noise
 from ..arrays import Bools, Floats, Ints, sample
 from ..body_motion import STRAIN, BodyMotion
 from ..camera_avoidance import CameraZone
@@ -14,6 +15,8 @@ from ..settings import AttentionSettings, integral
 from . import choice, daydream, perception
 from .decisions import TICK
 from .perception import Verdict
+
+LAPSES = 0.25  # At a Variation of 1, for up to this share of the time.
 
 
 @dataclass(frozen=True)
@@ -29,11 +32,17 @@ class TickInputs:
     path: Floats  # (K, C, 2)
     walking: Bools
     is_new: Bools  # (K, T): the target has appeared within the last second.
-    free: Bools  # The character is not busy watching its path.
+    free: Bools  # The character is not busy watching its path, and its attention has not lapsed.
     reach: Limits  # How far the head can turn with the chest's help.
     idle_draws: daydream.IdleDraws
     camera_zone: CameraZone | None
     to_world: Floats | None  # (K, 3, 4): as in `SceneFrames`, on the frame nearest to each tick.
+
+
+def _lapses(settings: AttentionSettings, times: Floats) -> Bools:
+    """In a crowd, each loses interest now and then, even in what it never tires of."""
+    share = LAPSES * settings.variation * noise.draw(settings.seed, "lapses")
+    return noise.random_intervals(settings.seed, "lapse", times / 2, share) & (share > 0.05)
 
 
 def precompute(
@@ -82,9 +91,9 @@ def precompute(
             path=path,
             walking=walking,
             is_new=scene.present[frames] & ~scene.present[scene.frames_at(times - 1)],
-            free=~walking | body.may_glance(scene, times, seeds),
+            free=(~walking | body.may_glance(scene, times, seeds)) & ~_lapses(settings, times),
             reach=Limits(limits.low - chest, limits.high + chest),
-            idle_draws=daydream.idle_draws(ticks, seeds, periods_so_far),
+            idle_draws=daydream.idle_draws(ticks, seeds, periods_so_far, settings.use_human_turns),
             camera_zone=zone,
             to_world=None if scene.to_world is None else scene.to_world[nearest - scene.first],
         )

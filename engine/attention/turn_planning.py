@@ -20,7 +20,7 @@ CLOSE_WITH_EYES = np.radians(20)  # Eyes get there while the head is still on it
 EYES_ALONE = np.radians(6)  # A smaller shift leaves the head where it is.
 # The head leaves a share of each turn to the eyes, up to an angle. Where that share lies in its
 # range depends half on the turn, and half on the character.
-UNDERSHOOT, MOST_UNDERSHOOT = (0.05, 0.3), np.radians(9)
+UNDERSHOOT, MOST_UNDERSHOOT = (0.08, 0.34), np.radians(11)
 PATH_WANDER = 0.12  # A walker's gaze wanders about the path by this share of a daydream's jump.
 SETTLED = 0.5  # The share of a turn's time after which a daydream may jump again.
 

@@ -31,10 +31,16 @@ def correct(motion: CharacterMotion, measure: Measure) -> Floats:
     skeleton, head = _improve(channels, skeleton, measure, lambda s: _head(s, face))
     eyes = 0 * head
     if motion.sights:
-        sights = _within_eye_limit(motion, skeleton)
-        skeleton, eyes = _improve(channels, skeleton, measure, lambda s: _eyes(s, sights))
+        skeleton, eyes = aim_eyes(channels, skeleton, measure, _within_eye_limit(motion, skeleton))
     lid_correction.correct(motion, skeleton, measure)
     return np.stack([head, eyes], axis=1)
+
+
+def aim_eyes(
+    channels: Channels, skeleton: PosedSkeleton, measure: Measure, sights: list[Floats]
+) -> tuple[PosedSkeleton, Floats]:
+    """Correct the eyes' channels in place. Returns the pose and the error that is left."""
+    return _improve(channels, skeleton, measure, lambda posed: _eyes(posed, sights))
 
 
 def _improve(

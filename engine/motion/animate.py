@@ -2,7 +2,8 @@
 
 Besides the bones' offsets, each character's channels hold:
 
-    blink   (F, 1)  from open to shut
+    blink   (F, 2)  the left and the right eye, from open to shut
+    wide, squint, lid_up  (F, 2)  the values of those shape keys
     brows   (F, 1)  from at rest to fully lifted
     shut    (F, 2)  how far the animator has shut the left and the right eye
     near    (F, 1)  one over the distance at which the eyes meet, for shape keys
@@ -27,7 +28,7 @@ from ..gestures import Beats
 from ..inputs import EngineInput, frames_needed
 from ..looks import Blink
 from ..settings import MotionSettings, Parts
-from . import blinks, eye_offsets, eyes, gestures, head, head_offsets, lid_offsets
+from . import blinks, eye_offsets, eyes, gestures, head, head_offsets, lid_offsets, manners
 from .arrival import LONGEST_LEAD
 from .batches import for_each
 from .goals import Goals
@@ -36,6 +37,9 @@ from .planning import TurnList
 from .skeleton import Channels, PosedSkeleton, RigidMotion
 
 MOTION_HISTORY = 5.5  # No pose depends on a turn that began more than these seconds before it.
+# Each `Feature`, ahead, left and up from between the eyes, in halves of their spacing. Without eyes
+# to measure, that is this many metres.
+FEATURES, HALF_SPACING = np.array([(0, 0, 0), (0, 1, 0), (0, -1, 0), (0.6, 0, -2.2)]), 0.032
 POSES_IN_A_STEP = 15_000  # Characters times frames, so that arrays fit the processor's cache.
 
 Signals = TypeVar("Signals", head.Head, eyes.Gaze)
@@ -51,6 +55,7 @@ class Turned:
     head: head.Head
     gaze: eyes.Gaze
     targets: Ints
+    features: Floats  # As from `manners.features`.
     channels: Channels
     motion: RigidMotion  # How the turn moves the head.
     chest: RigidMotion
@@ -77,9 +82,9 @@ def animate(
 ) -> Iterator[tuple[int, CharacterMotion] | None]:
     """Yields each row with its motion, and None wherever the caller may pause the work.
 
-    `skeleton_of` gives a row's skeleton and influence. `face_shifts`, (frames, C + 1, 3), is how
-    far each face is moved in the world by its own gaze. It is filled in for these characters, and
-    read for those that they look at.
+    `skeleton_of` gives a row's skeleton and influence. `face_shifts`, (frames, C + 1, 4, 3), is the
+    way in the world to each `Feature` of a turned face, from between its unturned eyes. It is
+    filled in for these characters, and read for those that they look at.
     """
     turned: dict[int, Turned] = {}
     most = max(POSES_IN_A_STEP // (len(frames) + int(MOTION_HISTORY * inputs.fps)), 1)
@@ -90,20 +95,19 @@ def animate(
             yield None
     world, shown = inputs.scene, slice(frames.start, frames.stop)
     for row, each in turned.items():
-        face_shifts[:, row] = geo.apply_matrix(world.trunk[shown, row], each.motion.shift)
+        face_shifts[:, row] = geo.apply_matrix(world.trunk[shown, row, None], _features(each))
 
     for row, each in turned.items():
         to_trunk, target = world.to_trunk[shown, row], each.targets
-        shift = face_shifts[np.arange(len(target)), inputs.person[target]]
-        shift = geo.apply_matrix(to_trunk, shift)
+        places = face_shifts[np.arange(len(target)), inputs.person[target]]
+        shift = geo.apply_matrix(to_trunk, (places * each.features[..., None]).sum(axis=1))
         if (is_carried := inputs.on_chest[target] == row).any():
             place = each.gaze.goal_point
             shift += (each.chest(place) - place) * is_carried[:, None]
         camera = None
         if world.camera is not None and each.settings.avoid_camera:
             camera = geo.transform(to_trunk, world.camera[shown])
-        closure = mix(each.settings.droop, 1.0, blinks.closure(takes[row][1], frames, inputs.fps))
-        result = _with_eyes(each, shift, closure, camera)
+        result = _with_eyes(each, shift, blinks.closure(takes[row][1], frames, inputs.fps), camera)
         for name in ("target", "gaze"):
             offsets = geo.apply_matrix(world.trunk[shown, row], result.channels[name])
             result.channels[name] = world.eyes[shown, row] + offsets
@@ -126,7 +130,10 @@ def _turn_heads(
     settings = inputs.parameters.motion(np.array(rows), stop, fps).at(slice(first, None))
     looks = LookFrames.of(lists, Goals(scene, BodyMotion.of(scene), settings))
     shown = slice(frames.start - first, frames.stop - first)
-    heads, gazes, settings = head.move(looks), eyes.move(looks, inputs.is_face), settings.at(shown)
+    goal = looks.goals.gaze(looks.turns, looks.frames, sides=looks.sides)
+    for_eyes, for_head = manners.offsets(looks, goal)
+    heads, gazes = head.move(looks, for_head), eyes.move(looks, goal, for_eyes)
+    settings, features = settings.at(shown), manners.features(looks, goal)[shown]
     posed, columns = list(map(skeleton_of, rows)), range(len(rows))
     acted = [
         gestures.move(_column(heads, shown, at), beats[at], looks, shown, at) for at in columns
@@ -139,18 +146,35 @@ def _turn_heads(
     for at, moved in enumerate(for_each(head_offsets.turn_head, given)):
         (skeleton, influence), (own, brows) = posed[at], acted[at]
         moved[0]["brows"] = (brows * influence)[:, None]
-        aim = _column(gazes, shown, at), looks.turns["target"][shown, at].copy()
-        turned[rows[at]] = Turned(skeleton, influence, settings.only(at), own, *aim, *moved)
+        gaze, targets = _column(gazes, shown, at), looks.turns["target"][shown, at].copy()
+        turned[rows[at]] = Turned(
+            skeleton, influence, settings.only(at), own, gaze, targets, features[:, at], *moved
+        )
     return turned
 
 
+def _features(turned: Turned) -> Floats:
+    """(F, 4, 3): the places of the turned face's features. A face is sized by its eyes' spacing."""
+    eyes = turned.skeleton.eyes
+    half = (
+        length(eyes[0].ball.joint - eyes[-1].ball.joint)[:, None, None] / 2
+        if eyes[1:]
+        else HALF_SPACING
+    )
+    places = geo.quat_rotate(turned.skeleton.face[:, None], FEATURES) * half
+    return geo.quat_rotate(turned.motion.rotation[:, None], places) + turned.motion.shift[:, None]
+
+
 def _with_eyes(
-    turned: Turned, shift: Floats, closure: Floats, camera: Floats | None
+    turned: Turned, shift: Floats, blink: Floats, camera: Floats | None
 ) -> CharacterMotion:
     """Add eyes and lids. `shift` is how far the target has been moved by anyone's gaze."""
     skeleton, motion, settings = turned.skeleton, turned.motion, turned.settings
     gaze = turned.gaze
     goal = gaze.goal_point + shift
+    meant = (
+        geo.direction_of(gaze.goal[:, :2] + gaze.in_manner) / gaze.inverse_distance[:, None] + shift
+    )
     if shift.any():
         gaze = _moved(gaze, shift)
     head_yaw = turned.head.angles[:, 0]
@@ -176,7 +200,10 @@ def _with_eyes(
     look = angles * weight[:, None]
     # Shape keys that turn the eyes bring the lids along by themselves.
     pitch = look[:, 1] if skeleton.eyes else np.zeros(len(look))
-    lids, lid_motion = lid_offsets.close_lids(skeleton, closure * turned.influence, pitch)
+    amount = turned.influence
+    lids, lid_motion = lid_offsets.close_lids(
+        skeleton, blink * amount[:, None], settings.droop * amount, gaze.lids * amount, pitch
+    )
     point = motion(point_at(look))
     channels |= lids | {
         "near": (weight / focus)[:, None],
@@ -184,7 +211,7 @@ def _with_eyes(
         "taken": (weight * (1 - adds))[:, None],
         "target": goal,
         "gaze": point,
-        "miss": geo.angle_between(goal - motion.shift, point - motion.shift)[:, None],
+        "miss": geo.angle_between(meant - motion.shift, point - motion.shift)[:, None],
     }
     face = geo.compose(motion.rotation, skeleton.face)
     return CharacterMotion(channels, face, tuple(map(motion, sights)), own, turned, lid_motion)

@@ -13,12 +13,14 @@ LONGEST_LEAD = 1.9  # A turn starts at most this many seconds before its cue.
 SHORTEST_LEAD = 0.25  # With fewer seconds than this between two cues, the turn cuts into the first.
 BRIEFEST = 0.25  # A look is skipped if the turn would leave it fewer seconds than this.
 JUMP_SPEED = np.radians(300)  # A target that goes further than this in a second has jumped.
-EYE_RANGE_USED = 0.7  # The eyes may use this share of their range on the cue's first frame.
+EYE_RANGE_USED = 0.8  # The eyes may use this share of their range on the cue's first frame.
 NEAR = np.radians(4)  # If the eyes have less than this to spare, the head itself must arrive.
 NEAR_TIME = 0.33  # A head that arrives spends at most this many seconds within `NEAR` of the cue.
 HEAD_DELAY = 0.05  # The head sets off this many seconds after the eyes.
 CUED_TIME = 0.7  # A turn to a cue takes this share of the time of an uncued one.
-SETTLED, SETTLE_TIME = np.radians(1.2), 0.3  # The head is this near, this long into the cue.
+EARLIEST = 0.22  # The eyes set off at most these seconds early, if they can reach without the head.
+SETTLED = np.radians(1.5)  # The head is this near,
+SETTLE_TIME = (0.3, 0.25)  # these seconds into the cue, and so many more for each radian.
 WITHOUT_TAIL = 0.6  # A turn that must stop on its frame gets this share of a human turn's time.
 SHARES = np.linspace(0, 1, 65)  # A turn's progress is searched at these shares of its time.
 
@@ -99,8 +101,13 @@ def _head_timing(
     done = turn_timing.progress(SHARES[:, None], 1.0, size, human)
     left = length(step / EYE_RANGE) * (1 - done)
     share = SHARES[(left <= np.maximum(spare, 0)).argmax(axis=0)]
-    settling = SHARES[(size * (1 - done) <= SETTLED).argmax(axis=0)] * duration - SETTLE_TIME
-    with_eyes = HEAD_DELAY + np.maximum(share * duration, np.where(np.isnan(asked), settling, 0))
+    # The eyes go straight there, so the head has little time before the cue, and may have to hurry.
+    settles = SHARES[(size * (1 - done) <= SETTLED).argmax(axis=0)] + 1e-6
+    late = SETTLE_TIME[0] + SETTLE_TIME[1] * size
+    longest = np.maximum((EARLIEST + late) / settles, late / np.maximum(settles - share, 1e-6))
+    duration = np.where(np.isnan(asked), np.minimum(duration, longest), duration)
+    settling = np.where(np.isnan(asked), np.minimum(settles * duration - late, EARLIEST), 0)
+    with_eyes = HEAD_DELAY + np.maximum(share * duration, settling)
 
     near = 1 - SHARES[(size * (1 - ease(SHARES[:, None])) <= NEAR).argmax(axis=0)]
     alone = np.minimum(own * np.where(human, WITHOUT_TAIL, 1), NEAR_TIME / near)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .. import joint_limits
+from .. import joint_limits, noise
 from ..arrays import Bools, Floats, Ints, clamp, length, mix
 from ..body_motion import BodyMotion
 from ..camera_avoidance import TARGET_MARGIN, push_out
@@ -17,11 +17,24 @@ from .turns import Turns
 from .ways_of_turning import WayOfTurning, in_use
 
 NEAREST = 0.1  # Metres.
+NECK_USED = 0.9  # Past this share of the neck's limit, the spine does all that it can.
+DOWN_TO_EYES, UP_TO_EYES = 0.36, 0.25  # The shares of a look down, and up, that are the eyes'.
+LAZIEST = 0.4  # At a Variation of 1, a character leaves them up to this share of a turn aside.
+MOST_TO_EYES = np.array([0.42, 0.46])  # As shares of the eye limit.
 
 
 def has_place(turns: Turns) -> Bools:
     """Whether they look at a target or a point, and not just in a direction."""
     return (turns["target"] != NOTHING) | ~np.isnan(turns["point"][..., 0])
+
+
+def _left_to_eyes(angles: Floats, settings: MotionSettings) -> Floats:
+    """The part of a look's yaw and pitch, from straight ahead, that the head does not turn."""
+    shares = np.empty(angles.shape)
+    shares[..., 0] = LAZIEST * settings.variation * noise.draw(settings.seed, "lazy head")
+    shares[..., 1] = np.where(angles[..., 1] < 0, DOWN_TO_EYES, UP_TO_EYES)
+    most: Floats = MOST_TO_EYES * settings.eye_limit[..., None]
+    return clamp(angles * shares, -most, most) * settings.use_human_turns[..., None]
 
 
 @dataclass(frozen=True)
@@ -69,7 +82,8 @@ class Goals:
         share, keep = turns["head_share"], settings.keep_pose[..., None]
         is_automatic = np.isnan(share) & turns["with_eyes"]
         # A pose that Keep Pose adds uses up the eyes' range, so less of the turn is left to them.
-        to_eyes = turns["eye_offset"] * (1 - keep)
+        to_eyes = turns["eye_offset"] - _left_to_eyes(gaze[..., :2] - body.ahead[frames], settings)
+        to_eyes *= 1 - keep
         for way, _ in self.ways:
             to_eyes *= np.where(way.applies(settings), way.eye_share(settings), 1)[..., None]
         wish = gaze[..., :2] + np.where(is_automatic[..., None], to_eyes, 0)
@@ -92,4 +106,7 @@ class Goals:
     def _chest(turns: Turns, yaw: Floats, settings: MotionSettings) -> Floats:
         asked = turns["chest_share"] * clamp(yaw, -CHEST_MOST_ASKED, CHEST_MOST_ASKED)
         own = joint_limits.chest_yaw(yaw, settings.chest_amount)
+        beyond = clamp(np.abs(yaw) - NECK_USED * settings.yaw_limit, 0, CHEST_MOST_ASKED)
+        beyond *= turns["is_urgent"] & (settings.chest_amount > 0)
+        own = np.copysign(np.maximum(np.abs(own), beyond), yaw)
         return np.where(settings.has_chest, np.where(np.isnan(asked), own, asked), 0)

@@ -18,11 +18,15 @@ from .ways_of_turning import Pursuit
 
 SMOOTHING = 0.15  # The head follows a target's path averaged over this many seconds each way.
 PURSUIT = np.radians((150, 300))  # Between these speeds a target becomes too fast for the neck.
-CHEST_DELAY, CHEST_SLOWER = 0.1, 1.4  # The chest lags by these seconds, and is this much slower.
+# The chest lags by these seconds and is this much slower. So is the lowest bone of the spine.
+CHEST_LAG, WAIST_LAG = (0.08, 1.25), (0.16, 1.5)
 DRIFT = np.radians((2.0, 1.7, 2.4))  # The most yaw, pitch and roll that the head wanders by.
 DRIFT_WAVES = (("slow", 1.7, 0.65), ("quick", 0.45, 0.35))  # A noise purpose, seconds and a share.
-DRIFT_ON_CUE = 0.28  # The share of the drift that is left during a cue.
-TILT = np.radians(6.5)  # The largest tilt that is drawn at random for a look.
+DRIFT_ON_CUE = 0.55  # The share of the drift that is left during a cue.
+BREATH, BREATH_TIME = 0.22, (3.4, 4.6)  # The breath's share of the drift in pitch, and its seconds.
+WITH_MANNER = 0.25  # The head goes along with a manner, smoothed and late by this many seconds.
+OFF_CUE = np.radians(4)  # Smoothing takes the head at most this far off a cue's target.
+TILT = np.radians(8)  # The largest tilt that is drawn at random for a look.
 TILT_TIME = 1.5  # That tilt takes at least this many seconds, however quick the turn is.
 TILT_WITH_YAW = (-0.01, 0.03)  # Each character also tilts by a share of its yaw in this range.
 
@@ -35,15 +39,16 @@ class Head:
     inverse_distance: Floats
     roll: Floats
     chest: Floats  # Yaw.
+    waist: Floats  # The same, as the lowest bone of the spine has it, which is later.
     weight: Floats  # 0 leaves the head to the animator.
     low: Floats  # (F, C, 2): as in `Limits`.
     high: Floats
 
 
-def move(looks: LookFrames) -> Head:
+def move(looks: LookFrames, in_manner: Floats) -> Head:
     scene, body, settings = looks.goals.scene, looks.goals.body, looks.goals.settings
     turns, (goal, a_frame_late) = looks.turns, _goal(looks)
-    path, chest, head_turns = _follow_goal(looks, goal, a_frame_late)
+    path, (chest, waist), head_turns = _follow_goal(looks, goal, a_frame_late)
 
     def eased(values: Floats, timing: HeadTurns) -> Floats:
         """Values that change with the look, blended in step with its turn."""
@@ -64,6 +69,9 @@ def move(looks: LookFrames) -> Head:
     keep = settings.keep_pose[..., None]
     nods = body.nods * (settings.acting * secondary)[..., None]
     angles = path[..., :2] + drift[..., :2] + mix(nods, body.face - body.pose, keep)
+    along = (1 - settings.holding) * np.nan_to_num(turns["head_share"], nan=1)
+    late = round(WITH_MANNER * scene.fps)
+    angles += smooth(shifted(in_manner * along[..., None], -late), late)
     limits = Limits.of(settings, body.pose, keep * body.face)
     angles = limits.apply(angles, chest, PARALLAX)
 
@@ -75,7 +83,7 @@ def move(looks: LookFrames) -> Head:
     most = np.maximum(settings.roll_limit, kept * np.abs(posed))
     inverse_distance = np.maximum(path[..., 2], 1e-6)
     roll, weight = clamp(roll, -most, most), clamp(weight, 0, 1)
-    return Head(angles, inverse_distance, roll, chest, weight, limits.low, limits.high)
+    return Head(angles, inverse_distance, roll, chest, waist, weight, limits.low, limits.high)
 
 
 def _goal(looks: LookFrames) -> tuple[Floats, Floats]:
@@ -87,6 +95,8 @@ def _goal(looks: LookFrames) -> tuple[Floats, Floats]:
     points, used = goals.scene.points, np.unique(turns["target"])
     smoothed = np.empty_like(points)
     smoothed[:, used] = smooth(points[:, used], SMOOTHING * goals.scene.fps)
+    for_cues = np.empty_like(points)
+    for_cues[:, used] = smooth(points[:, used], 2 * SMOOTHING * goals.scene.fps)
 
     def with_target_at(then: Ints) -> Floats:
         pursuit = Pursuit(
@@ -95,7 +105,13 @@ def _goal(looks: LookFrames) -> tuple[Floats, Floats]:
         places = pursuit.places_on(then)
         for way, applies in goals.ways:
             places = np.where(applies[..., None], way.followed_places(places, pursuit), places)
-        places = np.where(turns["is_cued"][..., None], goals.places(turns, then), places)
+        if turns["is_cued"].any():
+            # Under a cue the head may be off only by what the eyes make up for.
+            exact = goals.places(turns, then)
+            way = goals.places(turns, then, for_cues) - exact
+            most = OFF_CUE * length(exact - goals.scene.eyes) * turns["with_eyes"]
+            near = exact + way * np.minimum(most / (length(way) + 1e-12), 1)[..., None]
+            places = np.where(turns["is_cued"][..., None], near, places)
         gaze = goals.gaze(turns, frames, places, looks.sides)
         head = goals.head(turns, frames, gaze)
         return np.concatenate([head[..., :2], gaze[..., 2:], head[..., 2:]], axis=-1)
@@ -106,8 +122,8 @@ def _goal(looks: LookFrames) -> tuple[Floats, Floats]:
 
 def _follow_goal(
     looks: LookFrames, goal: Floats, a_frame_late: Floats
-) -> tuple[Floats, Floats, HeadTurns]:
-    """The head's path (F, C, 3), the chest's yaw (F, C), and the turns that they make."""
+) -> tuple[Floats, list[Floats], HeadTurns]:
+    """The head's path (F, C, 3), the yaw of the chest and the waist (F, C), and the turns."""
     scene = looks.goals.scene
     turning = (looks.begins | looks.crosses)[..., None]
     step, target_step = goal - shifted(goal, -1), goal - a_frame_late
@@ -135,13 +151,16 @@ def _follow_goal(
         velocity_changes=changes[:, :3] + closing[:, None] * steps[:, :3],
         closing=closing,
     )
-    # The chest lags behind the head, unless that would make the head late for a cue.
-    delay = np.where(looks.begins[at] & looks.turns["head_arrives"][at], 0, CHEST_DELAY)
-    slower = np.where(turns.is_fixed, 1, CHEST_SLOWER)
-    chest = replace(turns, starts=turns.starts + delay, durations=turns.durations * slower)
-    chest_jumps = replace(chest.jumps(steps[:, 3:]), velocity_changes=changes[:, 3:])
-    path = follow(goal[..., :3], scene.times, head_jumps, turns.progress)
-    return path, follow(goal[..., 3:], scene.times, chest_jumps, chest.progress)[..., 0], turns
+    spine = []
+    for delay, slower in (CHEST_LAG, WAIST_LAG):
+        # The spine lags behind the head, unless that would make the head late for a cue.
+        starts = turns.starts + delay * ~(looks.begins[at] & looks.turns["head_arrives"][at])
+        own = replace(
+            turns, starts=starts, durations=turns.durations * np.where(turns.is_fixed, 1, slower)
+        )
+        jumps = replace(own.jumps(steps[:, 3:]), velocity_changes=changes[:, 3:])
+        spine.append(follow(goal[..., 3:], scene.times, jumps, own.progress)[..., 0])
+    return follow(goal[..., :3], scene.times, head_jumps, turns.progress), spine, turns
 
 
 def _random_tilt(looks: LookFrames, yaw: Floats) -> Floats:
@@ -166,6 +185,9 @@ def _drift(looks: LookFrames) -> Floats:
             )
             for axis in ("yaw", "pitch", "roll")
         ]
+        period = mix(*BREATH_TIME, noise.draw(looks.seeds, "breath"))
+        phase = clock / scene.fps / period + noise.draw(looks.seeds, "breath phase")
+        axes[1] = axes[1] + BREATH * np.sin(2 * np.pi * phase)
         return np.stack(axes, axis=-1)
 
     drift, uncut = on(looks.clock), shifted(looks.clock, -1) + 1

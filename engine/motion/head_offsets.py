@@ -3,7 +3,7 @@
 import numpy as np
 
 from .. import geometry as geo
-from ..arrays import Floats, length, unit
+from ..arrays import Floats, length, mix, unit
 from ..geometry import AHEAD, UP
 from ..joint_limits import Limits
 from .head import Head
@@ -14,11 +14,14 @@ NECK_LEAN = 0.6  # An animal's raised neck turns this share of its twist into a 
 NEAREST_AIM = 0.3  # Metres.
 
 
-def _twist_spine(skeleton: PosedSkeleton, yaw: Floats) -> list[RigidMotion]:
+def _twist_spine(skeleton: PosedSkeleton, yaw: Floats, waist: Floats) -> list[RigidMotion]:
     """The motion of the hips, which stay, and of each spine bone. They share the yaw equally."""
     motions = [at_rest(len(yaw))]
     for count, bone in enumerate(skeleton.spine, 1):
-        rotation = geo.quat_from_rotvec(yaw[:, None] * UP * count / len(skeleton.spine))
+        own = mix(
+            yaw, waist, np.array((len(skeleton.spine) - count) / max(len(skeleton.spine) - 1, 1))
+        )
+        rotation = geo.quat_from_rotvec(own[:, None] * UP * count / len(skeleton.spine))
         motions.append(RigidMotion.about(rotation, bone.joint, motions[-1](bone.joint)))
     return motions
 
@@ -46,7 +49,7 @@ def turn_head(
     to_eyes = geo.quat_rotate(geo.quat_conjugate(skeleton.face), -skeleton.head.joint)
     distance = np.maximum(1 / head.inverse_distance, np.maximum(2 * length(to_eyes), NEAREST_AIM))
     point = geo.direction_of(head.angles) * distance[:, None]
-    chest = _twist_spine(skeleton, head.chest)[-1]
+    chest = _twist_spine(skeleton, head.chest, head.waist)[-1]
     angles, limits = head.angles, Limits(head.low, head.high)
     undone = geo.quat_conjugate(geo.compose(chest.rotation, skeleton.face))
     for _ in range(2):
@@ -61,7 +64,7 @@ def turn_head(
     facing = geo.orientation(angles[:, 0], angles[:, 1], head.roll)
     weight = influence * head.weight
     turn = geo.rotvec_from_quat(geo.compose(facing, undone)) * weight[:, None]
-    spine = _twist_spine(skeleton, head.chest * weight)
+    spine = _twist_spine(skeleton, head.chest * weight, head.waist * weight)
     motions = _spread(skeleton, spine[-1], turn)
     return _offsets(skeleton, spine, motions), motions[-1], spine[-1]
 

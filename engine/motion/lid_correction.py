@@ -39,5 +39,5 @@ def _errors(motion: CharacterMotion, skeleton: PosedSkeleton, amounts: Floats) -
             gap = lid_offsets.gap_of(lid) - skeleton.shut_by_keys[:, lid.side]
             closed = amounts[at] - motion.lids.following[at]
             # Lids that the animator has pressed together are not opened.
-            found[at] = closure * np.maximum(gap + closed, 0) - closed
+            found[at] = closure[:, lid.side] * np.maximum(gap + closed, 0) - closed
     return found

@@ -13,7 +13,7 @@ SHORTEST, SHORTEST_FOR_LIDS = 0.4, 0.1
 
 
 def moves_lids(role: str) -> bool:
-    return role.startswith(("lid", "blink"))
+    return role.startswith(("lid", "blink", "wide", "squint"))
 
 
 @dataclass(frozen=True)

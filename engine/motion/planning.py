@@ -8,13 +8,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import noise
 from ..arrays import Bools, Floats, Ints, length, shifted
 from ..joint_limits import BEHIND, CROSSED_BEHIND
-from ..looks import Look
-from . import arrival
+from ..looks import Look, Reason
+from . import arrival, manner_choice
 from .goals import Goals
 from .turns import Turns, by_frame, first_looks, turns_of
 
+LINGERING = 0.42  # Seconds at the most. More would take a note past its bounds.
 LONG_AGO = -10.0  # A turn that set off at this time, in seconds, is over when the range starts.
 
 
@@ -26,11 +28,12 @@ class TurnList:
     clock: Ints  # As in `Viewpoint`.
 
 
-def plan(looks: Sequence[Look], goals: Goals, clock: Ints) -> TurnList:
+def plan(looks: Sequence[Look], goals: Goals, clock: Ints, is_face: Bools) -> TurnList:
     """`goals` must be for this character alone, and start on the first frame."""
     fps, frames = goals.scene.fps, np.arange(looks[-1].stop)
     firsts = first_looks(looks)
     turns, count = turns_of(firsts, goals.settings, fps), 0
+    manner_choice.choose(turns, firsts, goals, is_face)
     heads_before: dict[Hashable, Floats] = {}
     earliest = -(2**31)
     for index, (look, following) in enumerate(zip(firsts, [*firsts[1:], None], strict=True)):
@@ -41,6 +44,8 @@ def plan(looks: Sequence[Look], goals: Goals, clock: Ints) -> TurnList:
         elif look.arrival is not None:
             # The cue before is held to its end, unless that leaves too little time to turn.
             count = arrival.set_off(turn, turns[:count], earliest, goals)
+        elif index and firsts[index - 1].reason == Reason.CUE and np.isnan(turn["deadline"][0]):
+            turn["time"] += _lingering(firsts[index - 1], goals)
         if turn["head_share"][0] < 1:
             # A look that is interrupted goes back to the same pose.
             key = (look.source, look.note, look.target, look.point, look.aim, look.style)
@@ -59,6 +64,12 @@ def plan(looks: Sequence[Look], goals: Goals, clock: Ints) -> TurnList:
     triggers = begins & (np.isnan(each["deadline"]) | each["arrives"])
     shifts = np.where(triggers, length(gaze - shifted(gaze, -1)), 0)
     return TurnList(turns, _sides(gaze[:, 0] - each["offset"][:, 0], begins), shifts, clock)
+
+
+def _lingering(cue: Look, goals: Goals) -> float:
+    """The seconds by which a character is late to leave a cue, so that a crowd leaves singly."""
+    variation = max(float(goals.settings.variation.ravel()[0]), cue.is_shared)
+    return LINGERING * variation * noise.draw(goals.settings.seed, "lingering")[0]
 
 
 def _earliest_after(cue: Look, following: Look, fps: float) -> int:

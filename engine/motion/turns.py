@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from .. import noise
 from ..arrays import Floats, Ints
-from ..inputs import NOTHING, Point
+from ..inputs import Point
 from ..looks import Look, Reason
 from ..settings import MotionSettings, Parts
 
@@ -18,6 +18,7 @@ from ..settings import MotionSettings, Parts
 UNCHOSEN = {Reason.LISTENING, Reason.SPEAKING, Reason.SOUND, Reason.FOLLOWING, Reason.REACHING}
 UNCHOSEN |= {Reason.WITH_HEAD}
 Pair = tuple[float, float]
+Page = tuple[Point, Point]
 
 
 class Turn(NamedTuple):
@@ -33,7 +34,7 @@ class Turn(NamedTuple):
     is_cued: bool
     avoids_camera: bool  # The gaze is pushed out of the camera's cone, if the character minds it.
     is_leisurely: bool  # The character is looking around, and nothing has caught its eye.
-    is_fixation: bool  # It is one of many short looks that take the place of darts.
+    is_urgent: bool  # The spine turns as far as it can, if the neck cannot reach.
     with_eyes: bool
     with_head: bool  # If not, the head is left as it is animated.
     turn_time: float | None
@@ -41,6 +42,10 @@ class Turn(NamedTuple):
     chest_share: float | None
     offset: Pair
     tilt: float | None
+    lids: float | None
+    feature: int
+    began: int
+    is_told: bool  # The animator has given the manner.
     seed: int
     speed_factor: float
     idle_share: float
@@ -50,6 +55,9 @@ class Turn(NamedTuple):
     deadline: float | None  # The time by which all earlier turns must be over.
     arrives: bool  # The gaze reaches its target at the deadline, and not sooner.
     # `planning` sets the rest.
+    manner: int = 0
+    has_face: bool = False  # The target is a character.
+    page: Page = ((0, 0, 0), (0, 0, 0))  # See `manner_choice`.
     head_before: Point = (0, 0, 0)  # The head's yaw and pitch from straight ahead, and the chest.
     head_time: float | None = None  # When the head sets off, in a turn that `arrives`.
     head_duration: float | None = None
@@ -58,6 +66,7 @@ class Turn(NamedTuple):
 
 
 _FORMATS = {int: "i8", bool: "?", float: "f8", float | None: "f8", Pair: "2f8", Point: "3f8"}
+_FORMATS[Page] = "(2,3)i1"
 TURN = np.dtype([(name, _FORMATS[kind]) for name, kind in Turn.__annotations__.items()])
 Turns = NDArray[np.void]  # An array of TURN: (N,) for a character's list, or (F, C) by frame.
 
@@ -97,8 +106,8 @@ def _turn(look: Look, own_parts: Parts, has_eyes: bool, fps: float) -> Turn:
         on_path=look.reason == Reason.PATH,
         is_cued=look.reason == Reason.CUE,
         avoids_camera=look.reason in UNCHOSEN,
-        is_leisurely=is_leisurely and style.turn_time is None,
-        is_fixation=look.reason == Reason.WITH_HEAD and look.target == NOTHING,
+        is_leisurely=is_leisurely and style.turn_time is None and style.manner is None,
+        is_urgent=look.reason in (Reason.CUE, Reason.SOUND),
         with_eyes=has_eyes and parts != Parts.HEAD and look.reason != Reason.ANIMATED,
         with_head=parts != Parts.EYES,
         turn_time=style.turn_time,
@@ -106,6 +115,10 @@ def _turn(look: Look, own_parts: Parts, has_eyes: bool, fps: float) -> Turn:
         chest_share=style.chest_share,
         offset=style.offset,
         tilt=style.tilt,
+        lids=style.lids,
+        feature=style.feature or 0,
+        began=style.began,
+        is_told=style.manner is not None,
         seed=details.seed,
         speed_factor=details.speed_factor,
         idle_share=details.idle_share,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import turn_timing
+from .. import noise, turn_timing
 from ..arrays import Bools, Floats, Ints, clamp, ease, length, mix, unit
 from ..geometry import orientation, quat_rotate
 from ..inputs import SceneFrames
@@ -96,6 +96,7 @@ class Natural(WayOfTurning):
     ARC, DIP = 0.5, 0.4  # The path curves to a random side by the first, and down by the second.
     OVERSHOOT = 0.3  # The most that an uncued turn has. Half of them have none.
     FASTEST_CLOSING = 2.5  # A larger `TurnShape.closing` would show as a jolt.
+    TRAILING = 0.3  # Seconds, at a Variation of 1.
     LEVELLING = 0.6  # The share of a leaning trunk's tilt that the head takes out.
     UPRIGHT = (0.4, 0.7)  # Between these cosines of its lean, a trunk goes from lying to standing.
 
@@ -117,6 +118,18 @@ class Natural(WayOfTurning):
 
     def progress(self, done: Floats, elapsed: Floats, durations: Floats, sizes: Floats) -> Floats:
         return turn_timing.human_progress(elapsed, durations, sizes)
+
+    def followed_places(self, places: Floats, pursuit: Pursuit) -> Floats:
+        """In a crowd, each head trails a moving thing by its own amount."""
+        settings = pursuit.settings
+        if not settings.variation.any():
+            return places
+        late = pursuit.places_on(
+            np.maximum(pursuit.frames - round(self.TRAILING * pursuit.scene.fps), 0)
+        )
+        return mix(
+            places, late, (settings.variation * noise.draw(settings.seed, "trailing"))[..., None]
+        )
 
     def roll(self, scene: SceneFrames, angles: Floats, kept_roll: Floats, tilt: Floats) -> Floats:
         """The head tilts with each look, and levels its ears on a trunk that leans."""

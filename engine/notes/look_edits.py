@@ -56,7 +56,7 @@ def aimed_at(
 ) -> Fields:
     """The changes that turn a look to an object or a collection, or with neither straight ahead."""
     kind = "LOOK_AT" if target or collection else "LOOK_AHEAD"
-    kind = "LOOK_AWAY" if target and note.kind == "LOOK_AWAY" else kind
+    kind = note.kind if target and note.kind in {"LOOK_AWAY", "TALK_TO"} else kind
     changes = {"kind": kind, "target": target, "bone": "", "rides_along": False}
     if isinstance(note, Cue):
         return changes
@@ -67,7 +67,9 @@ def aimed_at(
         "instance": "",
         "reason": Reason.DAYDREAM,
         "aim": (0.0, 0.0),
-        "details": replace(note.details, eye_offset=(0.0, 0.0), speed_factor=speed_factor),
+        "details": replace(
+            note.details, eye_offset=(0.0, 0.0), speed_factor=speed_factor, is_sudden=True
+        ),
     }
 
 

@@ -57,6 +57,10 @@ class LookNote(Span):
     use_tilt: bool = False
     tilt: float = 0.0
     offset: tuple[float, float] = (0.0, 0.0)
+    use_lids: bool = False
+    lids: float = 0.0
+    manner: str = "DEFAULT"
+    feature: str = "DEFAULT"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,6 +86,8 @@ class BlinkNote(Note):
     frame: int
     amount: float = 1.0
     duration: float = BLINK_TIME
+    side: str = "BOTH"
+    count: int = 1
     is_kept: bool = False  # The character chose it, and the animator did not place it.
 
 

@@ -1,7 +1,7 @@
 """Looking at whoever is talked with, breaking eye contact, and taking turns."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ..camera_avoidance import CameraZone
 from ..geometry import angles_of
 from ..inputs import NOTHING, EngineInput
 from ..looks import SHORTEST, Details, Look, Reason, during, lay_over, rounded, without_short
-from ..settings import AttentionSettings
+from ..settings import AttentionSettings, MotionSettings
 from .viewpoint import Viewpoint
 
 AWAY_LISTENING, AWAY_SPEAKING = 0.26, 0.56  # Shares of the time, in the middle of a turn.
@@ -25,26 +25,37 @@ OPENING, OPENING_CHANCE = (1.0, 2.2), 0.88  # How long, and how often, such a tu
 CLOSING = (0.8, 1.25)  # Seconds before its end at which the speaker is back.
 CIRCLE = 2.0  # A speaker shares its gaze among those up to this many times as far as its partner,
 IN_FRONT = np.radians(80)  # and no further round than this.
-PAUSE = 1.0  # Seconds after the last word heard at which a conversation lapses.
+PAUSE = 1.0  # A speaker who begins within these seconds of the last word is expected.
+LONGEST_PAUSE = 1.3  # Seconds within one speech.
+BEAT, LAPSE = 1.8, 3.0  # Seconds after the last word: they hold each other's eyes, and they stay.
+SHY = 0.1  # Under this Eye Contact, it meets nobody's eyes. As near to 1, it never leaves them.
 AVERSION = np.radians((16, 30))  # How far aside eye contact is broken to,
 AVERSION_PITCH = (-0.55, 0.15)  # and how far down or up, as a share of that.
 TO_ONE_SIDE = np.radians(20)  # From a partner further round than this, it is toward the front.
-LEFT_TO_EYES = 0.15  # Of that step.
+LEFT_TO_EYES = (0.25, 0.8)  # The share of that step which the head does not make.
 
 
 def overlay(
-    looks: Sequence[Look], inputs: EngineInput, view: Viewpoint, settings: AttentionSettings
+    looks: Sequence[Look],
+    inputs: EngineInput,
+    view: Viewpoint,
+    settings: AttentionSettings,
+    motion: MotionSettings,
 ) -> list[Look]:
     """`settings` has the seed that `looks` were chosen with."""
-    frames = slice(view.frames)
-    speaking, others = view.scene.speaking[frames, 0], np.flatnonzero(inputs.hears[view.row])
-    if not speaking.any():
+    frames, contact = slice(view.frames), _contact(view, motion)
+    settings, times = settings.at(frames), view.scene.times[frames]
+    zone = CameraZone.of(view.scene, times, settings)
+    if (contact < SHY).any():
+        shy = (e for e in looks if inputs.is_face[e.target] and contact[e.start] < SHY)
+        looks = lay_over(looks, [new for e in shy for new in _averted(e, e.target, view, zone)], 0)
+    others = np.flatnonzero(inputs.hears[view.row])
+    if not view.scene.speaking[frames].any():
         others = others[view.scene.voices[frames, others].any(axis=0)]
     if not (len(others) and settings.use_conversation[0]):
         return list(looks)
-    settings, times = settings.at(frames), view.scene.times[frames]
-    zone = CameraZone.of(view.scene, times, settings)
-    partner, away = _partners(inputs, view, others, settings)
+    talk = _Talk.of(view, others, motion.earshot)
+    partner, away = _partners(inputs, view, others, settings, talk, contact)
 
     laid: list[Look] = []
     for start, stop in _spells(np.stack([partner, away.astype(int)], axis=1), view.fps):
@@ -56,14 +67,65 @@ def overlay(
                 laid += _averted(look, other, view, zone) if is_free else [look]
         else:
             details = _details(int(settings.seed[0]), start / view.fps, settings.use_human_turns[0])
-            for first, last in runs(speaking[start:stop]):
-                reason = Reason.SPEAKING if speaking[start + first] else Reason.LISTENING
+            for first, last in runs(talk.speaking[start:stop]):
+                reason = Reason.SPEAKING if talk.speaking[start + first] else Reason.LISTENING
                 laid.append(rounded(Look(start + first, start + last, reason, details, other)))
     return lay_over(looks, laid, SHORTEST * view.fps)
 
 
+def addressing(cue: Look, view: Viewpoint, motion: MotionSettings) -> Iterator[Look]:
+    """The looks of a cue to talk to someone: at them, away and back."""
+    speaking = _without_pauses(view.scene.speaking[:, 0], np.zeros(len(view.clock), bool), view.fps)
+    away = _away(view, cue.details.seed, speaking, _contact(view, motion))[: view.frames]
+    zone = CameraZone.of(view.scene, view.scene.times, motion)
+    for start, stop in _spells(away[cue.start : cue.stop].astype(int), view.fps):
+        start, stop = cue.start + start, cue.start + stop
+        details = _details(cue.details.seed, view.clock[start] / view.fps, True)
+        look = replace(
+            cue, start=start, stop=stop, reason=Reason.SPEAKING, details=details, arrival=None
+        )
+        for each in _averted(look, cue.target, view, zone) if away[start] else [look]:
+            style = cue.style if each is look else replace(cue.style, manner=None)
+            yield replace(each, source=cue.source, note=cue.note, style=style)
+
+
+def _contact(view: Viewpoint, motion: MotionSettings) -> Floats:
+    return np.broadcast_to(motion.eye_contact.ravel(), len(view.clock))
+
+
+@dataclass(frozen=True)
+class _Talk:
+    """Who has the turn. A pause within a speech does not end that."""
+
+    speaking: Bools  # (F,)
+    voices: Bools  # (F, others): of those who are within earshot.
+
+    @classmethod
+    def of(cls, view: Viewpoint, others: Ints, earshot: Floats) -> "_Talk":
+        scene = view.scene
+        distance = length(view.offsets(others, slice(None))) * scene.units_per_metre
+        voices, speaking = scene.voices[:, others] & (distance <= earshot), scene.speaking[:, 0]
+        anyone = voices.any(axis=1) | speaking
+        for at in np.flatnonzero(voices.any(axis=0)):
+            voices[:, at] = _without_pauses(voices[:, at], anyone, view.fps)
+        return cls(_without_pauses(speaking, anyone, view.fps), voices)
+
+
+def _without_pauses(speaking: Bools, anyone: Bools, fps: float) -> Bools:
+    """A gap is a pause if it is short, and nobody else speaks in it."""
+    found = speaking.copy()
+    for start, stop in runs(speaking)[1:-1]:
+        found[start:stop] |= stop - start < LONGEST_PAUSE * fps and not anyone[start:stop].any()
+    return found
+
+
 def _partners(
-    inputs: EngineInput, view: Viewpoint, others: Ints, settings: AttentionSettings
+    inputs: EngineInput,
+    view: Viewpoint,
+    others: Ints,
+    settings: AttentionSettings,
+    talk: _Talk,
+    contact: Floats,
 ) -> tuple[Ints, Bools]:
     """(F,) each: the partner, and whether it is looked away from.
 
@@ -78,13 +140,13 @@ def _partners(
     possible &= ~walking | (np.abs(angles_of(offsets)[..., 0] - body.path[frames, :, 0]) <= STRAIN)
 
     delay = round((HEARING_DELAY + decisions.phase(settings.seed)[0]) * view.fps)
-    heard: Bools = shifted(scene.voices[frames, others], -delay) & possible
-    speaking, seed = scene.speaking[frames, 0], int(settings.seed[0])
+    heard: Bools = shifted(talk.voices[frames], -delay) & possible
+    speaking, seed = talk.speaking[frames], int(settings.seed[0])
     lead = round(float(mix(*FORESIGHT, noise.draw(settings.seed, "foresight")[0])) * view.fps)
-    expected = shifted(scene.voices[:, others], lead)[frames] & possible
+    expected = shifted(talk.voices, lead)[frames] & possible
     is_under_way = _since(heard.any(axis=1) | speaking) < PAUSE * view.fps
     heard = np.where((is_under_way & expected.any(axis=1))[:, None], expected, heard)
-    options = np.where(heard.any(axis=1)[:, None], heard, possible & scene.speaking[frames])
+    options = np.where(heard.any(axis=1)[:, None], heard, possible & speaking[:, None])
     chosen, latest = np.zeros(view.frames, int), None
     for start, stop in runs(options):
         if options[start].any() and (latest is None or not options[start, latest]):
@@ -94,7 +156,9 @@ def _partners(
 
     every = np.arange(view.frames)
     is_new = (heard & ~shifted(heard, -1))[every, chosen] & ~speaking
-    away = _away(view, seed) & (_since(is_new) >= GREETING * view.fps)
+    is_over = (_since(options.any(axis=1)) > 0) & (_since(options.any(axis=1)) < BEAT * view.fps)
+    meets = (_since(is_new) < GREETING * view.fps) | is_over
+    away = _away(view, seed, talk.speaking, contact)[frames] & ~(meets & (contact[frames] >= SHY))
 
     near = distance.round(4) <= CIRCLE * distance[every, chosen, None].round(4)
     circle = possible & near & (np.abs(angles_of(offsets)[..., 0]) < IN_FRONT)
@@ -107,23 +171,25 @@ def _partners(
             turn = listeners[(listeners.searchsorted(chosen[start]) + returns) % len(listeners)]
             chosen[own] = np.where(possible[every[own], turn], turn, chosen[own])
 
-    engaged = (_since(options.any(axis=1)) < PAUSE * view.fps) & possible[every, chosen]
+    engaged = (_since(options.any(axis=1)) < LAPSE * view.fps) & possible[every, chosen]
     engaged &= (~walking | body.may_glance(scene, times, settings.seed))[:, 0]
     return np.where(engaged, others[chosen], NOTHING), away & engaged
 
 
-def _away(view: Viewpoint, seed: int) -> Bools:
+def _away(view: Viewpoint, seed: int, speaking: Bools, contact: Floats) -> Bools:
     """(F,): by chance, but a speaker begins a long turn looking away, and ends it looking back."""
-    speaking, fps = view.scene.speaking[:, 0], view.fps
-    share = np.where(speaking, AWAY_SPEAKING, AWAY_LISTENING)[:, None]
-    away = noise.random_intervals(np.array([seed]), "contact", view.scene.times, share)[:, 0]
+    fps, usual = view.fps, np.where(speaking, AWAY_SPEAKING, AWAY_LISTENING)
+    share = np.where(contact < 0.5, mix(1.0, usual, 2 * contact), usual * (2 - 2 * contact))
+    times = view.clock / fps
+    away = noise.random_intervals(np.array([seed]), "contact", times, share[:, None])[:, 0]
     for start, stop in (each for each in runs(speaking) if speaking[each[0]]):
-        opens, opening, closing = _draws(seed, start / fps, "opens", "opening", "closing")
-        if stop - start > LONG_TURN * fps and opens < OPENING_CHANCE:
+        opens, opening, closing = _draws(seed, times[start], "opens", "opening", "closing")
+        chance = OPENING_CHANCE * min(2 - 2 * contact[start], 1)
+        if stop - start > LONG_TURN * fps and opens < chance:
             away[start : min(start + int(mix(*OPENING, np.array(opening)) * fps), stop)] = True
         back = max(stop - int(mix(*CLOSING, np.array(closing)) * fps), start)
         away[back : stop + int(SHORTEST * fps)] = False
-    return away[: view.frames]
+    return (away | (contact < SHY)) & (contact < 1 - SHY)
 
 
 def _since(events: Bools) -> Floats:
@@ -159,7 +225,9 @@ def _averted(look: Look, partner: int, view: Viewpoint, zone: CameraZone | None)
     """In place of `look`: a step aside from the partner, and another if the camera comes there."""
     start, seed, ahead = look.start, look.details.seed, view.body.ahead
     while start < look.stop:
-        size, side, tilt = _draws(seed, start / view.fps, "size", "side", "tilt")
+        size, side, tilt, eyes = _draws(
+            seed, view.clock[start] / view.fps, "size", "side", "tilt", "eyes"
+        )
         subject = angles_of(view.offsets([partner], slice(start, start + 1)))[0, 0]
         way = -np.sign(subject[0]) if abs(subject[0]) > TO_ONE_SIDE else np.sign(side - 0.5)
         step: Floats = np.array([way, mix(*AVERSION_PITCH, np.array(tilt))])
@@ -172,7 +240,8 @@ def _averted(look: Look, partner: int, view: Viewpoint, zone: CameraZone | None)
             caught = zone.catches(later, ahead[later] + gaze - ahead[start])[:, 0]
             stop = start + 1 + int(caught.argmax()) if caught.any() else stop
         details = replace(
-            _details(seed, start / view.fps, True), eye_offset=tuple(-LEFT_TO_EYES * step)
+            _details(seed, view.clock[start] / view.fps, True),
+            eye_offset=tuple(-mix(*LEFT_TO_EYES, np.array(eyes)) * step),
         )
         yield rounded(Look(start, stop, Reason.AVERTED, details, aim=tuple(gaze - ahead[start, 0])))
         start = stop

@@ -16,6 +16,8 @@ from ..geometry import angles_of, separation
 from ..gestures import Gesture
 from ..inputs import NOTHING
 from ..looks import SHORTEST, Details, Look, Reason, Source, Style, lay_over, visible_parts
+from ..settings import MotionSettings
+from .conversation import addressing
 from .viewpoint import Viewpoint
 
 RESUME = 0.8  # Seconds given to get back to an interrupted cue.
@@ -32,12 +34,16 @@ class CuedLook:
     is_away: bool = False  # From the look's target, or without one from the look before.
     cut_off: int = 0  # It ranks as if it started these frames earlier.
     repeats: int | None = None  # It has the aim of the look on this frame, as to close a loop.
+    is_talk: bool = False  # It addresses its target.
 
 
-def overlay(looks: Sequence[Look], cues: Sequence[CuedLook], view: Viewpoint) -> list[Look]:
+def overlay(
+    looks: Sequence[Look], cues: Sequence[CuedLook], view: Viewpoint, motion: MotionSettings
+) -> list[Look]:
     aimed = (_with_aim(cue, looks) for cue in cues)
     cues = sorted(aimed, key=lambda cue: cue.look.start - cue.cut_off)
     away = {id(cue.look) for cue in cues if cue.is_away}
+    talks = {id(cue.look) for cue in cues if cue.is_talk}
     starts, shortest = [look.start for look in looks], SHORTEST * view.fps
     laid: list[Look] = []
     for cued, start, stop in visible_parts([cue.look for cue in cues], view.frames):
@@ -51,7 +57,7 @@ def overlay(looks: Sequence[Look], cues: Sequence[CuedLook], view: Viewpoint) ->
             before = laid[-1] if follows_cue else looks[max(bisect_right(starts, start - 1) - 1, 0)]
             laid += _looks_away(look, before, view)
         else:
-            laid.append(look)
+            laid += addressing(look, view, motion) if id(cued) in talks else [look]
     return lay_over(looks, laid, shortest)
 
 

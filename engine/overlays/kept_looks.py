@@ -27,8 +27,12 @@ def overlay_blinks(
 ) -> list[Blink]:
     """`gaps` are ranges of frames, each without its stop, that have no automatic blinks."""
     near = round(CROWDED * fps)
-    placed = (blink.frame for blink in stored if blink.source == Source.CUE)
-    barred = [*gaps, *((frame - near, frame + near + 1) for frame in placed)]
+    placed = (
+        (e.frame, round((e.count - 1 + (e.side != "BOTH")) * e.duration * fps))
+        for e in stored
+        if e.source == Source.CUE
+    )
+    barred = [*gaps, *((frame - near, frame + more + near + 1) for frame, more in placed)]
     free = [blink for blink in automatic if not any(a <= blink.frame < b for a, b in barred)]
     by_frame = {blink.frame: blink for blink in (*free, *stored)}
     return [by_frame[frame] for frame in sorted(by_frame)]

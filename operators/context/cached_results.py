@@ -41,6 +41,7 @@ class ShownLook:
     source: Source | None  # None if it is locked, saved or baked, and so cannot be edited.
     note: int | None  # The id of its cue or kept look.
     item: tuple[str, int] | None  # The name of that note's list, and its place there.
+    manner: str = ""  # As the animator has given it, for a label.
 
 
 @dataclass(frozen=True)
@@ -95,9 +96,15 @@ def _shown(cache: GazeCache, row: int, looks: list[ListedLook]) -> list[ShownLoo
             note = getattr(notes, item[0])[item[1]]
             is_told = isinstance(note, Cue) or note.kind != "LOOK_AHEAD"
             name = _KINDS.get(note.kind, name) if is_told else name
+        note = item and getattr(notes, item[0])[item[1]]
+        told = [note.manner, note.feature] if note else []
+        told += ["TALK"] * bool(note and note.kind == "TALK_TO")
+        manner = ", ".join(each.replace("_", " ").title() for each in told if each != "DEFAULT")
+        if note and note.kind == "TALK_TO" and note.target:
+            name = note.target.name
         frames, has_target = (look.start, look.end), look.target is not None
         found.append(
-            ShownLook(name, has_target, *frames, look.reason, look.source, look.note, item)
+            ShownLook(name, has_target, *frames, look.reason, look.source, look.note, item, manner)
         )
     return found
 

@@ -76,7 +76,10 @@ def _draw_lane(picture: "_Picture", scene: Scene, layout: LaneLayout, is_active:
     picture.add_backdrop(frame_range.start, frame_range.end)
     # In the order in which they outrank each other.
     # Neighbours that are at the same thing, such as listening and then speaking, have one label.
-    runs = [list(run) for _, run in groupby(looks, key=lambda each: (each.name, each.source))]
+    runs = [
+        list(run)
+        for _, run in groupby(looks, key=lambda each: (each.name, each.source, each.manner))
+    ]
     on_top = [run for run in runs if run[0].source in {Source.CUE, None}]
     for run in (each for each in runs if each[0].source not in {Source.CUE, None}):
         picture.add_looks(run)
@@ -158,7 +161,8 @@ class _Picture:
         is_faint = is_free or look.source is None
         if label_end is not None:
             right = right if look.source == Source.CUE else self._layout.x_of(label_end + 1)
-            self._label(look.name, x, right, FAINT_TEXT if is_faint else drawing.WHITE)
+            words = f"{look.name}: {look.manner}" if look.manner else look.name
+            self._label(words, x, right, FAINT_TEXT if is_faint else drawing.WHITE)
 
     def add_selected(self, note: Note) -> None:
         layout = self._layout
@@ -194,14 +198,20 @@ class _Picture:
                 self._label("! Skipped", left + 4 * self._unit, right, drawing.WHITE)
 
     def add_blink(self, blink: Blink, color: Color, fps: float) -> None:
-        """A wedge: as wide as the blink is long, and deeper the more the lids close."""
+        """A wedge: as wide as the blink is long, and deeper the more the lids close.
+
+        A wink is half of one, and a flutter is a row of them.
+        """
         layout, unit = self._layout, self._unit
         x, top = layout.x_of(blink.frame), layout.top - unit
         half = max(blink.duration * fps * layout.frame_width / 2, 3 * unit)
         if -half < x < self._width + half:
             tip = top - (0.3 + 0.7 * blink.amount) * (top - layout.middle)
             wedge = [(x - half, top), (x, tip), (x + half, top)]
-            self._marks[color] += wedge
+            if blink.side != "BOTH":
+                wedge[0 if blink.side == "RIGHT" else 2] = (x, top)
+            for at in range(blink.count):
+                self._marks[color] += [(left + 2 * half * at, y) for left, y in wedge]
 
     def add_gesture(self, gesture: playhead.ShownGesture, is_selected: bool) -> None:
         if span := self._span(gesture.start, gesture.end):

@@ -9,11 +9,13 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 
 import bpy
+import numpy as np
 from bpy.types import ID, Action, NlaStrip, Object
 
 from ... import compat
 from ...engine.motion.skeleton import Channels
 from ..keys.actions import Played
+from ..keys.keyed_properties import interpolated
 from ..layer import gaze_layer, shape_key_drivers
 from ..properties import settings
 from ..properties.bake import Owner, records
@@ -51,11 +53,13 @@ def run(
     description: SceneDescription,
     armatures: Sequence[Object],
     channels_of: Callable[[int], Channels],
+    with_eyes_back: Callable[[int, Channels, Channels], Channels],
     options: Options,
 ) -> Generator[float, None, None]:
     """Yields the progress. Closing this early, or an error, leaves every armature as it was.
 
-    `channels_of` gives the gaze of the character in a row of the description.
+    `channels_of` gives the gaze of the character in a row of the description. `with_eyes_back` aims
+    its eyes again, given that gaze and the head's channels with their polish.
     """
     ready, owners = [], owners_of(armatures)
     with sampling.temporaries() as unfinished:
@@ -63,9 +67,10 @@ def run(
             builder = _Builder(description, unfinished, temporary)
             for count, armature in enumerate(armatures):
                 row = description.rows[armature.session_uid]
-                ready.append(
-                    builder.character(description.characters[row], channels_of(row), options)
-                )
+                character, channels = description.characters[row], channels_of(row)
+                if polished := builder.polished_head(character, channels, options):
+                    channels = with_eyes_back(row, channels, polished)
+                ready.append(builder.character(character, channels, options))
                 yield count / len(armatures)
         unfinished.clear()
     replaced = removal.take_off(owners)
@@ -97,6 +102,26 @@ class _Builder:
     description: SceneDescription
     made: list[ID]  # The new actions, which are deleted if the bake does not finish.
     temporary: list[ID]
+
+    def polished_head(self, character: Character, channels: Channels, options: Options) -> Channels:
+        """The channels of the neck and the head that have polish to carry over, with that added."""
+        armature, frame_range, found = character.obj, self.description.frame_range, {}
+        if options.discard_edits or not (
+            state.has_state(armature) and character.parameters["has_eyes"]
+        ):
+            return found
+        bake, roles = state.load(armature), gaze_keys.head_roles(character)
+        frames = shape_key_drivers.action_frames(frame_range, frame_range.frames)
+        for each in bake.properties if state.players(armature, bake) else ():
+            keyed, role = each.keyed, roles.get(each.keyed.group)
+            if role and keyed.is_rotation and (edits := polish.of(armature, bake, each)):
+                unbaked = sampling.unbaked(armature, self.temporary)
+                with sampling.values_of(self.description.index.scene, unbaked, [keyed]) as values:
+                    own = values(keyed, frames)
+                posed = keyed.with_gaze(own, channels[role][:, :3])
+                turns = keyed.gaze_between(own, keyed.added(posed, interpolated(frames, *edits)))
+                found[role] = np.concatenate([turns, channels[role][:, 3:]], axis=1)
+        return found
 
     def character(self, character: Character, channels: Channels, options: Options) -> _Ready:
         armature, frame_range = character.obj, self.description.frame_range

@@ -96,6 +96,11 @@ def _joint_gaze(
             yield replace(keyed, path=path, mode=posed.rotation_mode), gaze[:, :3]
 
 
+def head_roles(character: Character) -> dict[str, str]:
+    """By bone, the roles of the neck and the head."""
+    return {e.bone: role for role, e in character.joints.items() if _kind(role) in {"neck", "head"}}
+
+
 def _kind(role: str) -> str:
     return role.rstrip("0123456789").replace("spine", "chest").replace("brow", "lid")
 

@@ -11,7 +11,7 @@ from ...errors import Problem
 from ..keys.actions import Played
 from ..keys.keyed_properties import LOCATION
 from ..layer import shape_key_drivers
-from ..properties import settings
+from ..properties import recordings, settings
 from ..properties.bake import Owner, latest
 from ..read.characters import Character
 from ..read.frame_range import FrameRange
@@ -39,6 +39,17 @@ def is_current(
         return format_1.is_of(character, channels)
     in_scene = slice(frame_range.index(shown.start), frame_range.index(shown.end) + 1)
     frames = shape_key_drivers.action_frames(frame_range, frame_range.frames)[in_scene]
+    if _has_polished_head(character) and (take := state.record_of(character.obj).take):
+        # The baked eyes make up for that polish, so they are judged by the gaze that was recorded.
+        for each in recordings.loads(take):
+            at = np.arange(each.first, each.last + 1) - frame_range.start
+            inside = (at >= in_scene.start) & (at < in_scene.stop)
+            for role in each.channels.keys() & channels.keys() - {"gaze", "target"}:
+                if np.any(
+                    np.abs(each.channels[role][inside] - channels[role][at[inside]]) > SAME_GAZE
+                ):
+                    return False
+        return True
     for owner, gaze in gaze_keys.gaze_of(character, channels, frame_range).items():
         if not state.has_state(owner):
             if not gaze:
@@ -57,6 +68,13 @@ def is_current(
             if np.any(np.abs(then.get(keyed.path, 0) - now.get(keyed.path, 0)) > limit):
                 return False
     return True
+
+
+def _has_polished_head(character: Character) -> bool:
+    """Whether its bake has carried over such polish."""
+    roles, rig = gaze_keys.head_roles(character), character.obj
+    baked = state.stored(state.record_of(rig)).properties if state.has_state(rig) else ()
+    return any(each.polish and each.keyed.group in roles for each in baked)
 
 
 def _bakes(armature: Object) -> Iterator[tuple[Owner, Bake]]:

@@ -28,6 +28,7 @@ from ..rig.key_eyes import WAYS
 from . import channel_drivers
 
 MOST_TAKEN = 0.99  # Gaze is a share of the way to 1, so it cannot move a key that is at 1.
+SQUINT = 0.22  # A squint key at 1 is taken to close this share of the eye.
 AT_REST = 1e-3  # Lids that are shut by less than this show only rounding.
 _KEYED = KeyedProperty("value", VALUE)
 
@@ -73,6 +74,9 @@ def gaze(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
     """(F, 1): how much of the way from its own value to 1 the key goes."""
     if key.motion == "BROW":
         return channels["brows"].clip(0, 1)
+    if key.motion in {"WIDE", "SQUINT", "LID_UP"}:
+        roles = [key.motion.lower(), *["lid_up"] * key.has_help]
+        return sum(channels[e][:, key.sides].min(axis=1, keepdims=True) for e in roles).clip(0, 1)  # pyright: ignore[reportAttributeAccessIssue]
     if key.is_look:
         look = channels["look"].copy()
         if key.offset:  # Each eye turns in toward what is near.
@@ -83,7 +87,8 @@ def gaze(key: ShapeKey, channels: Channels, frame_range: FrameRange) -> Floats:
         with _without_gaze(key) as motion:
             own = motion(action_frames(frame_range, len(ours))).clip(max=MOST_TAKEN)
         return ours - (1 - ours) * channels["taken"] * own / (1 - own)
-    blink = channels["blink"][:, :1].clip(0, 1)
+    blink = channels["blink"] - SQUINT * key.has_help * channels["squint"]
+    blink = blink[:, key.sides].min(axis=1, keepdims=True).clip(0, 1)
     shut = channels["shut"][:, key.sides].max(axis=1)
     if key.amount == 1 and shut.max() < AT_REST:
         return blink

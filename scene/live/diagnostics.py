@@ -10,7 +10,7 @@ from ...engine.attention.perception import AT_THE_EYES
 from ...engine.geometry import angle_between
 from ...engine.given_head import own_face
 from ...engine.inputs import NOTHING
-from ...engine.looks import Source
+from ...engine.looks import Reason
 from ...engine.notes.value import Cue, KeptLook
 from ...errors import Problem
 from ..bake import status
@@ -21,6 +21,7 @@ from . import keyed_gaze, shown
 from .cache import GazeCache
 
 MISSED = math.radians(3)
+OUT_OF_REACH = math.radians(8)
 RESISTED = math.radians(5)
 
 
@@ -41,7 +42,7 @@ def _faults_by_id(cache: GazeCache, row: int) -> dict[int, str]:
     in_seam = _moved_by_loop(cache, row)
     for look in cache.takes[row].looks:
         has_place = look.target != NOTHING or look.point
-        if look.source != Source.CUE or look.note is None or look.note in faults or not has_place:
+        if look.reason != Reason.CUE or look.note is None or look.note in faults or not has_place:
             continue
         if look.style.head_share not in (None, 1) and not character.parameters["has_eyes"]:
             continue  # It was asked to turn only part of the way.
@@ -121,6 +122,7 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
     if any(speech_sources.moved(description.characters[row].obj, cache.scene)):
         message = f"A sound strip has moved since the speech of '{name}' was keyed from it."
         yield Problem(message, name, "attention.follow_speech", "Follow the Strips")
+    yield from _missed_sounds(cache, row)
     if keyed_gaze.is_doubled(cache, row):
         yield keyed_gaze.problem(description.characters[row].obj)
     yield from status.problems(description.characters[row].obj)
@@ -148,6 +150,23 @@ def _of_character(cache: GazeCache, row: int, frames: slice) -> Iterator[Problem
     for column in columns[distances < AT_THE_EYES * scene.units_per_metre[0, row]]:
         other = description.targets[column].owner.name
         yield Problem(f"'{other}' is right at the eyes of '{name}'. Move it away.", other)
+
+
+def _missed_sounds(cache: GazeCache, row: int) -> Iterator[Problem]:
+    solved, character = cache.motion.solved(row), cache.description.characters[row]
+    for look in cache.takes[row].looks if solved.all() else ():
+        misses = cache.motion.channels(row)["miss"][look.start : look.stop]
+        is_whole = len(misses) > cache.description.frame_range.fps
+        if look.reason == Reason.SOUND and is_whole and misses.min() > OUT_OF_REACH:
+            if cache.arrays.influence(row, slice(look.start, look.stop)).min() < 0.99:
+                continue
+            frame, name = cache.description.frame_range.start + look.start, character.obj.name
+            yield Problem(
+                f"On frame {frame}, '{name}' cannot turn far enough to see a sound, by "
+                f"{math.degrees(misses.min()):.0f}°. Turn the body, or widen the limits.",
+                name,
+            )
+            return
 
 
 def _left_alone(cache: GazeCache, row: int) -> Iterator[Problem]:

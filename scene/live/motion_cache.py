@@ -20,7 +20,7 @@ class MotionCache:
         self._written = np.zeros((frames, characters), bool)
         # A preview is measured in the user's own scene, and must be done again on a copy.
         self._previewed = np.zeros((frames, characters), bool)
-        self.face_shifts = np.zeros((frames, characters + 1, 3))  # `animate` fills and reads it.
+        self.face_shifts = np.zeros((frames, characters + 1, 4, 3), np.float32)  # For `animate`.
 
     def invalidate(self, rows: Rows, frames: slice | Bools = EVERY_FRAME) -> None:
         self._solved[frames, rows] = self._written[frames, rows] = False

@@ -172,24 +172,27 @@ def _closure_in(layer: Channels, model: Channels) -> Floats:
     """How far the layer shuts the lids. The model's deepest blink gives the scale of a lid bone."""
     if "blink" in layer or "lid0" not in layer:
         return layer.get("blink", np.zeros((1, 1)))[:, 0]
-    deepest = model["blink"].argmax()
+    deepest = model["blink"][:, 0].argmax()
     shut = model["lid0"][deepest]
-    return layer["lid0"] @ shut / max(shut @ shut, 1e-12) * model["blink"][deepest]
+    return layer["lid0"] @ shut / max(shut @ shut, 1e-12) * model["blink"][deepest, 0]
 
 
 def _read_shape_keys(cache: GazeCache, character: Character, model: Channels) -> Channels:
     """The channels that the shape keys play. Where those could be the model's, they are."""
-    frame_range, found = cache.description.frame_range, {}
+    frame_range, found, channels = cache.description.frame_range, {}, {}
     still = {role: np.zeros_like(values) for role, values in model.items()}
     for key in character.shape_keys:
         if (values := shape_key_drivers.read(key, frame_range)) is not None:
             own = shape_key_drivers.values(key, still, frame_range)
             ours = np.divide(values - own, 1 - own, out=np.zeros(len(own)), where=own != 1)
             ours *= key.angle / shape_key_drivers.FULL_LOOK if key.is_look else 1 / key.amount
-            found[key.motion] = np.maximum(found.get(key.motion, 0), ours)
-    channels = {"blink": found.pop("BLINK")[:, None]} if "BLINK" in found else {}
-    if "BROW" in found:
-        channels["brows"] = found.pop("BROW")[:, None]
+            if key.is_look:
+                found[key.motion] = np.maximum(found.get(key.motion, 0), ours)
+            elif key.motion == "BROW":
+                channels["brows"] = ours[:, None]
+            else:
+                channels.setdefault(role := key.motion.lower(), still[role].copy())
+                channels[role][:, key.sides] = ours[:, None]
     if found:
         ways = (np.outer(ours, WAYS[way]) for way, ours in found.items())
         channels["look"] = sum(ways, still["look"]) * shape_key_drivers.FULL_LOOK

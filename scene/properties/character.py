@@ -6,7 +6,7 @@ from bpy.types import Collection, Context, Object, PropertyGroup
 
 from ..rig import detect, skin
 from . import bone_mapping, take_range
-from .cue import PARTS, CueSettings
+from .cue import LIDS, PARTS, CueSettings
 from .declare import (
     angle,
     choice,
@@ -132,6 +132,19 @@ class CharacterSettings(PropertyGroup):
     sweep: factor("Sweep", "Take dull things in order of place, not of salience", 1)
     use_walking: switch("Walking", "Watch the path while the body travels", True)
     use_conversation: switch("Conversation", "Turn to whoever speaks", True)
+    earshot: number(
+        "Earshot",
+        "How far off a speaker still draws this character. A new one's is scaled to its height",
+        4,
+        0,
+        1e9,
+        subtype="DISTANCE",
+        keyable=False,
+    )
+    eye_contact: factor(
+        "Eye Contact", "At 0 it avoids a partner's eyes, and at 1 never leaves them", 0.5
+    )
+    nodding: factor("Nodding", "How much it nods while it listens", 1, 2)
     use_sounds: switch("Sounds", "Turn to a sound, seen or not", True)
     follow_gaze: factor(
         "Follow Gaze", "The chance of following a neighbour who turns to something", 0
@@ -169,6 +182,7 @@ class CharacterSettings(PropertyGroup):
     darts: factor("Darts", "How much the eyes flit about within what they look at", 1, 3)
     blink_rate: number("Blinks", "Blinks a minute, at rest", 17, 0, 60)
     droop: factor("Droop", "How far the lids hang between blinks", 0)
+    lids: number("Lids", LIDS, 0, -1, 1, subtype="FACTOR")
 
     head_bone: text(
         "Head",

@@ -36,10 +36,28 @@ KINDS = (
     ("LOOK_AHEAD", "Look Ahead", "Look straight ahead"),
     ("LOOK_AWAY", "Look Away", "Look away from the target, or from whatever it was looking at"),
     ("IGNORE", "Ignore", "Do not choose the target"),
+    ("TALK_TO", "Talk To", "Address the target, looking away and back as a speaker does"),
 )
+MANNERS = (
+    ("DEFAULT", "Default", "A cue holds. Otherwise the character picks what fits"),
+    ("HOLD", "Hold", "Stay on one point, with tiny darts"),
+    ("SCAN", "Scan", "Look the thing over"),
+    ("READ", "Read", "Step along its lines, and sweep back"),
+    ("SEARCH", "Search", "Look quickly and widely around it"),
+    ("THINK", "Think", "Aside and up from it, unfocused and nearly still"),
+    ("FACE", "Face", "Go from eye to eye, and to the mouth"),
+)
+FEATURES = (
+    ("DEFAULT", "Default", "The face as a whole"),
+    ("EYES", "Eyes", "Between the eyes"),
+    ("LEFT_EYE", "Left Eye", "The other character's left eye"),
+    ("RIGHT_EYE", "Right Eye", "The other character's right eye"),
+    ("MOUTH", "Mouth", "The other character's mouth"),
+)
+LIDS = "From -1, narrowed to a slit, to 1, wide"
 # Each of these counts only while its `use_` switch is on. Otherwise the character decides.
-OPTIONAL_STYLE = ("turn_time", "head_share", "chest_share", "tilt")
-STYLE = ("parts", *OPTIONAL_STYLE, "offset")
+OPTIONAL_STYLE = ("turn_time", "head_share", "chest_share", "tilt", "lids")
+STYLE = ("parts", "manner", "feature", *OPTIONAL_STYLE, "offset")
 
 
 def _switches_on(name: str) -> dict[str, Any]:
@@ -53,8 +71,8 @@ def _sets_kind(name: str, kind: str) -> Any:
     """A kept daydream that is given a target or a point is meant to look there."""
 
     def update(item: Any, context: Context) -> None:
-        is_kept_look = hasattr(item, "collection") and item.kind not in {"LOOK_AWAY", "IGNORE"}
-        if is_kept_look and getattr(item, name):
+        stays = item.kind in {"LOOK_AWAY", "IGNORE", "TALK_TO"}
+        if hasattr(item, "collection") and not stays and getattr(item, name):
             item.kind, item.collection = kind, None
         if name == "target" and hasattr(item, "instance"):
             item.instance = ""
@@ -146,6 +164,10 @@ class CueFields(NoteFields):
         step=50,
         **_switches_on("tilt"),
     )
+    use_lids: switch("Set Lids", "Give the lids for this look, in place of the character's setting")
+    lids: number("Lids", LIDS, 0, -1, 1, subtype="FACTOR", **_switches_on("lids"))
+    manner: choice("Manner", "What the eyes do within the look", *MANNERS)
+    feature: choice("Feature", "The part of another character's face to look at", *FEATURES)
 
 
 class CueSettings(CueFields, PropertyGroup):

@@ -42,6 +42,14 @@ class BlinkSettings(NoteFields, PropertyGroup):
     frame: setting(IntProperty, "Frame", "The frame on which the lids are most shut")
     amount: factor("Amount", "How far the lids close", 1, keyable=False)
     duration: number("Duration", "Seconds from open to open", 0.27, 0.04, 3, keyable=False)
+    side: choice(
+        "Side",
+        "Which eyes shut",
+        ("BOTH", "Both", "A blink"),
+        ("LEFT", "Left", "A wink of the character's left eye"),
+        ("RIGHT", "Right", "A wink of the character's right eye"),
+    )
+    count: setting(IntProperty, "Count", "Several in a row are a flutter", default=1, min=1, max=8)
     is_kept: record(BoolProperty)  # It was the character's own.
 
 

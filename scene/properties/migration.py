@@ -17,7 +17,9 @@ def migrate() -> None:
             _from_format_1(stored)
             scenes.update(obj.users_scene)
         if stored.format == 2 and settings.may_change(obj):
-            # Format 3 adds ids to notes and more to recordings. Their readers take either form.
+            # Format 3 adds ids to notes and more to recordings, whose readers take either form.
+            # A speaker used to be heard as far off as it could be seen.
+            stored.earshot = stored.max_distance
             stored.format = 3
     for scene in scenes:
         _tags_from_format_1(scene)

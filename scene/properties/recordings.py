@@ -6,7 +6,7 @@ It is stored as JSON, with each channel as base64 of 32-bit floats. Frames are t
 import base64
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 from itertools import count
 from typing import NamedTuple
@@ -63,7 +63,7 @@ def loads(text: str) -> tuple[Recording, ...]:
         Recording(
             each["first"],
             each["last"],
-            {role: _decoded(*values) for role, values in each["channels"].items()},
+            {role: _decoded(role, *values) for role, values in each["channels"].items()},
             looks_from(each["looks"]),
             blinks_from(each.get("blinks")),
             each.get("over_lock", 0),
@@ -107,9 +107,9 @@ def recut(text: str, cut: Cut) -> str:
     return dumps(found)
 
 
-def blink_values(blinks: list[Blink] | None) -> list[tuple[int, float, float]] | None:
+def blink_values(blinks: list[Blink] | None) -> list[tuple] | None:
     """The blinks as JSON can hold them."""
-    return None if blinks is None else [(e.frame, e.amount, e.duration) for e in blinks]
+    return None if blinks is None else [astuple(each)[:-1] for each in blinks]
 
 
 def blinks_from(values: list[list] | None) -> list[Blink] | None:
@@ -128,8 +128,10 @@ def _encoded(channels: Channels) -> dict[str, tuple[int, str]]:
     }
 
 
-def _decoded(width: int, data: str) -> np.ndarray:
-    return np.frombuffer(base64.b64decode(data), "<f4").reshape(-1, width)
+def _decoded(role: str, width: int, data: str) -> np.ndarray:
+    values = np.frombuffer(base64.b64decode(data), "<f4").reshape(-1, width)
+    # Formats 1 and 2 have one blink for both eyes.
+    return values.repeat(2, axis=1) if (role, width) == ("blink", 1) else values
 
 
 def targets_in(items: Items) -> dict[str, Object | Collection | None]:

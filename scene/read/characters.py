@@ -14,13 +14,13 @@ from ...engine.geometry import HEIGHT
 from ...engine.notes.value import Notes
 from ...engine.settings import AttentionSettings, MotionSettings, Parts, ReflexSettings, names_in
 from ...errors import AttentionError
-from ..properties import bone_mapping, settings
+from ..properties import bone_mapping, recordings, settings
 from ..rig import controls
 from ..rig.hands import find_palms
 from ..rig.model import Anatomy, Eye, Joint, ObjectJoint, Triple
 from ..rig.resolve import resolve
 from .body.vehicles import Vehicle, vehicle_of
-from .face import brows, lids, own_face, pupils
+from .face import brows, lid_keys, lids, own_face, pupils
 from .face.own_face import OwnFace
 from .face.shape_keys import ShapeKey as ShapeKey
 from .face.shape_keys import eye_reach
@@ -116,6 +116,11 @@ class Character:
     def has_given_head(self) -> bool:
         return self.parameters["parts"] == Parts.EYES
 
+    @property
+    def eye_point(self) -> Floats:
+        """Between the eyes, in the head's space."""
+        return np.array(self.sampled_body.body.eye_point)
+
     @cached_property
     def layers(self) -> dict[Object, Layer]:
         """By the object that has it, the armature first."""
@@ -145,6 +150,9 @@ class Needs:
     lids: bool
     chest: bool
     brows: bool
+    acting_lids: bool
+    wide_lids: bool
+    winks: bool
 
     @classmethod
     def of(cls, notes: Notes) -> Self:
@@ -152,7 +160,11 @@ class Needs:
         eyes = any(each.parts in {"BOTH", "EYES"} or each.use_head_share for each in looks)
         chest = any(each.use_chest_share for each in looks)
         brows = any(each.kind == "DOUBLE_TAKE" for each in notes.gestures)
-        return cls(eyes, bool(notes.blinks), chest, brows)
+        lids = [each.lids for each in looks if each.use_lids]
+        winks = any(each.side != "BOTH" for each in notes.blinks)
+        return cls(
+            eyes, bool(notes.blinks), chest, brows, any(lids), max(lids, default=0) > 0, winks
+        )
 
 
 def sampled_body(
@@ -191,6 +203,15 @@ def character(
     uses_brows = needs.brows or brows.are_used(obj, parameters["expression"], scene_index)
     meshes = scene_index.meshes_of_armature.get(obj, []) if uses_brows else []
     shape_keys += (brow_keys := brows.keys(obj, meshes, shape_keys))
+    acts = (
+        needs.acting_lids or parameters["lids"] != 0.0 or _has_locked(stored.lock, "wide", "squint")
+    )
+    shape_keys += tuple(lid_keys.find(obj, body, shape_keys, acts))
+    squints = {key.uid for key in shape_keys if key.motion == "SQUINT"}
+    shape_keys = tuple(
+        replace(e, has_help=True) if e.motion == "BLINK" and e.uid in squints else e
+        for e in shape_keys
+    )
     closing, shape_keys = lids.measure(obj, body, shape_keys, scene_index)
     parameters["parts"] = Parts[stored.parts]
     parameters["has_eyes"] = bool(body.eyes) or any(key.is_look for key in shape_keys)
@@ -204,7 +225,7 @@ def character(
 
     # Approved frames may need any bone, whatever has been switched off since.
     uses_eyes = bool(lock) or stored.parts != "HEAD" or needs.eyes
-    uses_lids = uses_eyes or parameters["blink_rate"] or parameters["droop"] or needs.lids
+    uses_lids = uses_eyes or parameters["blink_rate"] or parameters["droop"] or needs.lids or acts
     uses_chest = lock or parameters["chest_amount"] or needs.chest
     joints = _joints(obj, body, bool(uses_chest), bool(uses_eyes), bool(uses_lids))
     read = [*(each.joint for each in joints.values()), *body.necks, *(e.ball for e in body.eyes)]
@@ -215,7 +236,7 @@ def character(
     lifts = brows.lifts(obj, body, read) if uses_brows and not brow_keys else {}
     for index, bone in enumerate(lifts):
         joints[f"brow{index}"] = LayeredJoint(bone, False, True, _signs(obj, bone), "")
-    is_used = {"BLINK": uses_lids, "BROW": True}
+    is_used = {"BLINK": uses_lids, "BROW": True, "WIDE": uses_lids, "SQUINT": True}
     found = Character(
         sampled_body=shape,
         parameters=parameters,
@@ -238,6 +259,12 @@ def character(
         output=Output.BAKE if settings.is_baked(obj) else Output.LAYER,
     )
     return replace(found, own_face=own_face_of(found, scene_index))
+
+
+def _has_locked(lock: str, *roles: str) -> bool:
+    return any(
+        np.any(each.channels.get(role, 0)) for each in recordings.loads(lock) for role in roles
+    )
 
 
 def own_face_of(character: Character, scene_index: SceneIndex) -> OwnFace:

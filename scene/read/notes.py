@@ -10,7 +10,17 @@ from mathutils import Vector
 from ...engine import noise
 from ...engine.gestures import Gesture
 from ...engine.inputs import NOTHING, Ignore, Point
-from ...engine.looks import REASON_NAMES, Blink, Details, Look, Reason, Source, Style
+from ...engine.looks import (
+    REASON_NAMES,
+    Blink,
+    Details,
+    Feature,
+    Look,
+    Manner,
+    Reason,
+    Source,
+    Style,
+)
 from ...engine.notes.look_edits import stagger_frames
 from ...engine.notes.value import Cue, GestureNote, KeptLook, LookNote, Notes, Thing
 from ...engine.overlays.cues import CuedLook, double_take
@@ -47,6 +57,12 @@ def target_fault(armature: Object, target: Object, bone: str) -> str:
     return ""
 
 
+def feature_fault(feature: str, target: object) -> str:
+    if feature == "DEFAULT" or (isinstance(target, Object) and settings.is_character(target)):
+        return ""
+    return "Only a character has a feature to look at. Add the target as one, or leave it out."
+
+
 @dataclass(frozen=True)
 class NoteChecker:
     """What the notes of a scene's characters are checked against."""
@@ -67,10 +83,10 @@ class NoteChecker:
         for note in (each for each in looks if each.id not in faults):
             if note.kind == "IGNORE":
                 ignores += self._ignores(note)
-            elif isinstance(note, Cue) or note.kind == "LOOK_AWAY":
+            elif isinstance(note, Cue) or note.kind in {"LOOK_AWAY", "TALK_TO"}:
                 cues.append(self._cue(character, note, enabled))
             else:
-                kept.append(self._kept_look(character, note))
+                kept.append(self._kept_look(character, note, enabled))
         for gesture in (each for each in enabled.gestures if each.kind == "DOUBLE_TAKE"):
             cues += self._double_take(character, gesture)
         direction = Direction(
@@ -82,7 +98,8 @@ class NoteChecker:
             cues=tuple(cues),
             blinks=tuple(
                 Blink(
-                    e.frame - first, e.amount, e.duration, Source.KEPT if e.is_kept else Source.CUE
+                    *(e.frame - first, e.amount, e.duration, e.side, e.count),
+                    source=Source.KEPT if e.is_kept else Source.CUE,
                 )
                 for e in enabled.blinks
             ),
@@ -128,28 +145,38 @@ class NoteChecker:
         stagger, cut_off = (note.stagger, note.cut_off) if isinstance(note, Cue) else (0, 0)
         start += stagger_frames(stagger, seed, self.frame_range.fps)
         start = min(start, self.frame_range.frames - 1)
-        began = self.frame_range.start + start - cut_off
-        slot = abs(start - cut_off - sum(each.by for each in notes.delays if each.frame <= began))
-        bend = float(noise.signed(np.array([seed]), "cue bend", slot)[0])
+        began = self._on_clock(start - cut_off, notes)
+        bend = float(noise.signed(np.array([seed]), "cue bend", abs(began))[0])
         details = Details(seed, curvature=bend if character.parameters["use_human_turns"] else 0.0)
         look = Look(start, max(stop, start + 1), Reason.CUE, details, source=Source.CUE)
-        return CuedLook(self._aimed(character, look, note), note.kind == "LOOK_AWAY", cut_off)
+        look = replace(look, is_shared=isinstance(note, Cue) and bool(note.group))
+        look = self._aimed(character, look, note, began)
+        return CuedLook(look, note.kind == "LOOK_AWAY", cut_off, is_talk=note.kind == "TALK_TO")
 
-    def _kept_look(self, character: Character, note: KeptLook) -> Look:
-        reason, aim = Reason(note.reason), note.aim
+    def _on_clock(self, frame: int, notes: Notes) -> int:
+        """A frame of the take, less the time that has been put in before it."""
+        return frame - sum(e.by for e in notes.delays if e.frame <= self.frame_range.start + frame)
+
+    def _kept_look(self, character: Character, note: KeptLook, notes: Notes) -> Look:
+        reason, aim, details = Reason(note.reason), note.aim, note.details
         # Its target may have been changed since it was kept.
         if note.kind != "LOOK_AHEAD":
+            details = replace(details, is_sudden=details.is_sudden or reason in _WITHOUT_TARGET)
             reason, aim = Reason.STATIC if reason in _WITHOUT_TARGET else reason, (0.0, 0.0)
         elif reason not in _WITHOUT_TARGET:
             reason = Reason.DAYDREAM
         frames = self._frames(note.start, note.end)
-        look = Look(*frames, reason, note.details, aim=aim, source=Source.KEPT)
-        return self._aimed(character, look, note)
+        look = Look(*frames, reason, details, aim=aim, source=Source.KEPT)
+        return self._aimed(character, look, note, self._on_clock(frames[0], notes))
 
-    def _aimed(self, character: Character, look: Look, note: LookNote) -> Look:
+    def _aimed(self, character: Character, look: Look, note: LookNote, began: int) -> Look:
         """The look, with the note's id, style, and target or point."""
         given = {e: getattr(note, e) for e in OPTIONAL_STYLE if getattr(note, f"use_{e}")}
         parts = None if note.parts == "DEFAULT" else Parts[note.parts]
+        if note.manner != "DEFAULT":
+            given |= {"manner": Manner[note.manner], "began": began}
+        if note.feature != "DEFAULT":
+            given["feature"] = Feature[note.feature]
         look = replace(look, note=note.id, style=Style(parts, offset=note.offset, **given))
         if note.kind == "LOOK_AT_POINT":
             rides = note.rides_along and character.vehicle is not None

@@ -20,7 +20,7 @@ from .body.rig_problems import rig_problems
 from .characters import Character, Needs
 from .description import SceneDescription
 from .face import shape_keys
-from .face.blink_problems import blink_problems
+from .face.blink_problems import blink_problems, lid_problems
 from .frame_range import FrameRange
 from .index import SceneIndex
 from .notes import NoteChecker
@@ -220,6 +220,7 @@ def _character(
     has_told = len(problems) > count
     found = characters.character(obj, needs, keys, scene_index, new_seed)
     problems += blink_problems(found, scene_index.meshes_of_armature.get(obj, []), has_told)
+    problems += lid_problems(found, needs)
     problems += rig_problems(found)
     return found
 

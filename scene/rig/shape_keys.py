@@ -47,14 +47,14 @@ def find_morphs(
         e: tuple(keys.key_blocks.keys()[1:]) for e in meshes if (keys := mesh_of(e).shape_keys)
     }
 
-    def named(patterns: tuple[str, ...]) -> list[Morph]:
+    def by_name(patterns: tuple[str, ...]) -> list[Morph]:
         return [
             Morph(mesh.name, key, motion)
             for mesh, keys in keyed.items()
-            for key, motion, _ in _named(keys, patterns)
+            for key, motion, _ in named(keys, patterns)
         ]
 
-    morphs = named(BLINKS) + (named(LOOKS) if looks else [])
+    morphs = by_name(BLINKS) + (by_name(LOOKS) if looks else [])
     if not any(each.motion == "BLINK" for each in morphs):
         for mesh in (each for each in keyed if any(map(names.is_lid, keyed[each]))):
             found = _lid_keys(KeyedMesh(armature, mesh, joint, face))
@@ -68,7 +68,7 @@ def find_morphs(
 
 
 def named_blinks(keys: tuple[str, ...]) -> list[str]:
-    return [key for key, _, _ in _named(keys, BLINKS)]
+    return [key for key, _, _ in named(keys, BLINKS)]
 
 
 def _lid_keys(mesh: KeyedMesh) -> list[str]:
@@ -96,7 +96,7 @@ Found = tuple[str, Motion, Side]
 
 
 @lru_cache(maxsize=256)
-def _named(keys: tuple[str, ...], patterns: tuple[str, ...]) -> list[Found]:
+def named(keys: tuple[str, ...], patterns: tuple[str, ...]) -> list[Found]:
     # Daz marks a key's level of subdivision. Where there are both, such a key is the corrective.
     keys = tuple(sorted(keys, key=lambda key: bool(_LEVEL.search(key))))
     stems = ["".join(names.words(_LEVEL.sub("", key))) for key in keys]

@@ -7,7 +7,7 @@ from bpy.types import Object
 from ....errors import Problem
 from ...properties import settings
 from ...rig import controls
-from ..characters import Character
+from ..characters import Character, Needs
 from .shape_keys import keys_of
 
 
@@ -44,3 +44,32 @@ def blink_problems(
             "Switch off the pin under its list of shape keys.",
             mesh.name,
         )
+
+
+def lid_problems(character: Character, needs: Needs) -> Iterator[Problem]:
+    """Lids and winks that have been asked for, and that the rig cannot do."""
+    name, setting = character.obj.name, character.parameters["lids"]
+    controls = [{each.bone for each in lid.controls} for lid in character.sampled_body.body.lids]
+    motions = {key.motion for key in character.shape_keys}
+    if (needs.acting_lids or needs.winks or setting != 0.0) and not (
+        any(controls) or "BLINK" in motions
+    ):
+        yield Problem(
+            f"'{name}' has no lids to act with. Choose lid bones or shape keys under Rig.", name
+        )
+        return
+    may_widen = needs.wide_lids or not isinstance(setting, float) or setting > 0
+    if may_widen and not (any(controls) or "WIDE" in motions):
+        yield Problem(
+            f"'{name}' can narrow its eyes, but cannot widen them: it has no lid bones, and no "
+            "free shape key such as eyeWideLeft. Add one, or keep Lids at 0 or less.",
+            name,
+        )
+    has_sides = any(len(key.sides) == 1 for key in character.shape_keys if key.motion == "BLINK")
+    if needs.winks and not (
+        has_sides or (all(controls) and controls[1:] and controls[0] != controls[1])
+    ):
+        message = (
+            f"'{name}' cannot wink, as one control shuts both eyes. Choose one for each under Rig."
+        )
+        yield Problem(message, name)

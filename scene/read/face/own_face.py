@@ -58,7 +58,7 @@ def key_probes(keys: Sequence[ShapeKey], scene_index: SceneIndex) -> tuple[OwnKe
         own = {
             block_of(key).path_from_id("value"): key
             for key in keys
-            if key.mesh == mesh and key.motion != "BROW"
+            if key.mesh == mesh and (key.is_look or key.motion == "BLINK")
         }
         owner = cast(Key, keys_of(mesh))
         if changing := list(changing_curves(owner, own)):
@@ -70,7 +70,13 @@ def key_probes(keys: Sequence[ShapeKey], scene_index: SceneIndex) -> tuple[OwnKe
 
 
 def changing_curves(owner: Owner, starts: Iterable[str]) -> Iterator[FCurve]:
-    """The user's curves that are not flat, and whose paths start with one of these."""
+    for curve in own_curves(owner, starts):
+        if curve.modifiers or np.ptp(read_all(curve.keyframe_points, "co", 2)[:, 1]) > STILL:
+            yield curve
+
+
+def own_curves(owner: Owner, starts: Iterable[str]) -> Iterator[FCurve]:
+    """The user's curves whose paths start with one of these."""
     played = [(each.action, compat.slot_of(each)) for each in compat.players(owner)]
     played = [(action, slot) for action, slot in played if action and MARK not in action]
     for record in records(owner)[:1]:
@@ -79,6 +85,4 @@ def changing_curves(owner: Owner, starts: Iterable[str]) -> Iterator[FCurve]:
     starts = tuple(starts)
     for curve in (curve for each in played if starts for curve in compat.curves(*each)):
         if curve.data_path.startswith(starts) and curve.keyframe_points:
-            values = read_all(curve.keyframe_points, "co", 2)[:, 1]
-            if curve.modifiers or np.ptp(values) > STILL:
-                yield curve
+            yield curve

@@ -1,6 +1,6 @@
 """Shape keys of the user's that turn an eyeball which a bone turns too, as ARKit's often do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,21 +31,28 @@ class PupilKey:
 def measure(
     armature: Object, body: Anatomy, ours: Sequence[ShapeKey], scene_index: SceneIndex
 ) -> Iterator[PupilKey]:
-    eyes = [(at, e.ball, e.forward) for at, e in enumerate(body.eyes) if isinstance(e.ball, str)]
-    for mesh in scene_index.meshes_of_armature.get(armature, ()) if eyes else ():
+    for mesh in scene_index.meshes_of_armature.get(armature, ()) if body.eyes else ():
         is_keyed = (keys := keys_of(mesh)) and keys.use_relative
-        active = dict(active_keys(mesh, ours, scene_index)) if is_keyed else {}
-        for at, bone, forward in eyes if active else ():
-            to_bone = np.array(armature.pose.bones[bone].bone.matrix_local)
-            keyed = KeyedMesh(armature, mesh, to_bone[:3, 3], to_bone[:3, :3].T)
-            ahead, distances = keyed.points @ np.array(forward), length(keyed.points)
-            near = (ahead > FRONT * distances) & (distances < LARGEST * body.height)
-            if not len(front := _moved_by(armature, mesh, bone, np.flatnonzero(near))):
-                continue
-            for name, value in active.items():
-                shift = keyed.shift_of(name, front) / ahead[front].mean()
-                if length(shift) > SLIGHT:
-                    yield PupilKey(at, value, tuple(shift.tolist()))
+        if is_keyed and (active := dict(active_keys(mesh, ours, scene_index))):
+            yield from on_mesh(armature, body, mesh, active)
+
+
+def on_mesh(
+    armature: Object, body: Anatomy, mesh: Object, values: Mapping[str, AnimatedValue]
+) -> Iterator[PupilKey]:
+    """Those of these keys that move a pupil."""
+    for at, eye in enumerate(body.eyes):
+        if not isinstance(eye.ball, str):
+            continue
+        to_bone = np.array(armature.pose.bones[eye.ball].bone.matrix_local)
+        keyed = KeyedMesh(armature, mesh, to_bone[:3, 3], to_bone[:3, :3].T)
+        ahead, distances = keyed.points @ np.array(eye.forward), length(keyed.points)
+        near = (ahead > FRONT * distances) & (distances < LARGEST * body.height)
+        front = _moved_by(armature, mesh, eye.ball, np.flatnonzero(near))
+        for name, value in values.items() if len(front) else ():
+            shift = keyed.shift_of(name, front) / ahead[front].mean()
+            if length(shift) > SLIGHT:
+                yield PupilKey(at, value, tuple(shift.tolist()))
 
 
 def _moved_by(armature: Object, mesh: Object, bone: str, vertices: Ints) -> Ints:

@@ -29,10 +29,12 @@ class ShapeKey:
     eye: str = ""  # The bone that a look key turns through a driver.
     angle: float = FULL_LOOK  # How far, at a value of 1.
     offset: float = 0.0  # How far left of the middle that eye is, in trunk space.
+    # For a blink key, whether a squint key helps it. For a wide one, whether it is for looking up.
+    has_help: bool = False
 
     @property
     def is_look(self) -> bool:
-        return self.motion not in {"BLINK", "BROW"}
+        return self.motion in {"LEFT", "RIGHT", "UP", "DOWN"}
 
 
 def expression(resting: float) -> str:

@@ -46,6 +46,30 @@ def test_head_and_eyes_move_together_as_peoples_do(monkeypatch):
     assert sum(row.in_range for row in scored) >= 9
 
 
+def rhythm_inside(armature, talks, monkeypatch):
+    """How many of the measures of rhythm are inside people's range, over five takes."""
+    shared_module("human/measures.py", monkeypatch)
+    rhythm, rows = shared_module("human/rhythm.py", monkeypatch), []
+    sights = [Sight.of(armature, bone) for bone in ("head", "chest")]
+    for seed in range(1, 6):
+        api.configure(armature, seed=seed)
+        rows.append(rhythm.measure(*over(frames(), lambda: [bearing(e)[0] for e in sights]).T, 24))
+    compared = rhythm.compare(np.vstack(rows), rhythm.people(talks), talks)
+    return sum(row[-1] for row in compared)
+
+
+def test_an_idle_head_turns_in_peoples_rhythm(monkeypatch):
+    assert rhythm_inside(skeleton(end=2890), False, monkeypatch) >= 4
+
+
+def test_a_talking_head_turns_in_peoples_rhythm(monkeypatch):
+    ada, ben = skeleton(end=2890), skeleton(end=2890, name="Ben", place=(0, -1.4, 0), turn=np.pi)
+    api.add_perceivable(ada, ben)
+    for speaker, first in ((ada, 1), (ben, 170)):
+        api.set_speech(speaker, [(start, start + 150) for start in range(first, 2700, 340)])
+    assert rhythm_inside(ada, True, monkeypatch) >= 3
+
+
 def test_calm_and_a_low_darts_give_calmer_eyes():
     armature, counts = skeleton(end=1440), []
     scatter(9, 1)
@@ -95,6 +119,7 @@ def test_blinks_gather_at_pauses():
 
 def yaw_through_a_turn(preset):
     armature = skeleton(preset, end=110)
+    api.add_perceivable(ball(around(0), radius=0.05), never_tires=True)
     api.add_cue(armature, around(0), 1, 30)
     api.add_cue(armature, around(40), 45, 110)
     yaw = over(frames(), lambda: bearing(Sight.of(armature))[0])
