@@ -136,7 +136,7 @@ def frame(name: str, value: object) -> int:
     if not (
         isinstance(value, Real) and abs(float(value)) < LAST_FRAME and float(value).is_integer()
     ):
-        raise AttentionError(f"{name} is {value!r}. Give a whole frame number.")
+        raise AttentionError(f"{name} is {value!r}. Give a whole number under {LAST_FRAME:,}.")
     return int(float(value))
 
 

@@ -18,7 +18,7 @@ from ..scene.properties import note_lists, recordings, settings, take_range
 from ..scene.properties.declare import discard
 from ..scene.read import index, limits, speech_sources
 from ..scene.read.frame_range import FrameRange
-from . import checks, notes, takes
+from . import checks, notes, speech, takes
 from .checks import Armatures
 
 
@@ -55,8 +55,9 @@ def insert_time(scene: Scene, frame: int, frames: int, keys: bool = True) -> str
     gone = [e for each in old.values() for e in each if time_edits.is_removed(e, cut)]
     removed = sum(not isinstance(e, BlinkGap) for e in gone) + _recut_scene(scene, cut)
     left = recutting.move(scene, cut, frame_range.stretch, bool(keys))
-    for rig in followed:
-        speech_sources.note_again(rig, scene)
+    pieces = recutting.move_sequencer(scene, cut) if keys and scene.sequence_editor else {}
+    for rig in rigs:
+        speech.recut(rig, scene, cut, pieces, rig in followed)
     scheduler.forget()
     scheduler.show(scene)
     return _report(cut, bool(kept), locked, removed, left)

@@ -1,12 +1,13 @@
 """Keying when a character speaks, and what it stresses."""
 
 from collections.abc import Iterable
-from numbers import Real
+from numbers import Integral, Real
 from pathlib import Path
 
 import numpy as np
 from bpy.types import FCurve, Object, Scene
 
+from ..engine.notes.time_edits import Cut
 from ..errors import AttentionError
 from ..scene.bake import filling
 from ..scene.keys import curves, played_settings, setting_keys, splicing
@@ -61,8 +62,12 @@ def speech_from_sound(
         return
     if not isinstance(strip_scene, Scene | None):
         raise AttentionError(f"{strip_scene!r} is not a scene. Give one of bpy.data.scenes.")
-    which = str(strip) if channel is None else checks.frame("channel", channel)
-    _from_strips(rig, [(speech.edit_with(scene, which, strip_scene), which)])
+    if not isinstance(channel, Integral | None):
+        raise AttentionError(f"channel is {channel!r}. Give the number of a Sequencer channel.")
+    which = str(strip) if channel is None else int(channel)
+    edit = speech.edit_with(scene, which, strip_scene)
+    speech.require_speech(found := speech.strips_speech(scene, edit, which), scene, edit, which)
+    _from_strips(rig, {(edit, which): found})
 
 
 def follow_speech(armature: Object) -> None:
@@ -70,17 +75,24 @@ def follow_speech(armature: Object) -> None:
     rig = checks.character(armature)
     scene = checks.scene_of(rig)
     if moved := [(each.edit_for(scene), each.which) for each in speech_sources.moved(rig, scene)]:
-        _from_strips(rig, moved)
+        _from_strips(rig, {each: speech.strips_speech(scene, *each) for each in moved})
 
 
-def _from_strips(rig: Object, wanted: list[tuple[Scene, str | int]]) -> None:
+def recut(rig: Object, scene: Scene, cut: Cut, pieces: dict[str, str], is_current: bool) -> None:
+    """For when its keys have been cut. A sound does not stretch, so time put into one is silent."""
+    heard = (span for each in speech_sources.stored(rig) for span in each.heard)
+    if cut.frames > 0 and any(start < cut.frame < end for start, end in heard):
+        _key(rig, speech.Speech([(cut.frame, cut.frame + cut.frames)], [], []))
+    speech_sources.recut(rig, scene, cut, pieces, is_current)
+
+
+def _from_strips(rig: Object, wanted: dict[tuple[Scene, str | int], speech.Speech]) -> None:
     """The frames on which they played when they were last read are cleared."""
     scene, known = checks.scene_of(rig), speech_sources.stored(rig)
     before = [each for each in known if (each.edit_for(scene), each.which) in wanted]
     now = [speech_sources.of(scene, *each) for each in wanted]
     cleared = speech.Speech([span for each in (*before, *now) for span in each.heard], [], [])
-    found = (speech.strips_speech(scene, *each) for each in wanted)
-    _key(rig, speech.Speech.joined([cleared, *found]))
+    _key(rig, speech.Speech.joined([cleared, *wanted.values()]))
     speech_sources.store(rig, [*(each for each in known if each not in before), *now])
 
 

@@ -37,7 +37,11 @@ def chosen(options: Namespace, scene: Scene, rigs: Sequence[Object]) -> tuple[bo
         return True, []
     in_use = {Played.by(compat.animation_of(each)).action for each in owners}
     in_use |= {each.source for rig in rigs for each in records(rig)}
-    return True, [e for e in known if any(own.action not in in_use for own in e.parts.values())]
+    others = [e for e in known if any(own.action not in in_use for own in e.parts.values())]
+    # Where all are stashed, as an importer leaves them, the one that plays is a clip like the rest.
+    if others and {each.name for each in known} <= {each.name for each in clips.stashed(scene)}:
+        return False, known
+    return True, others
 
 
 def _named(pattern: str, known: list[Clip]) -> list[Clip]:

@@ -82,12 +82,13 @@ def write(path: Path, source: Source | None = None, clips: Sequence[Clip] = ()) 
     target.parent.mkdir(parents=True, exist_ok=True)
     with _explained(f"Cannot write '{path}'."):
         if _format(path) == ".blend":
+            exporting.remove_tags()
             # Blender writes beside the target and renames, and keeps relative paths true.
             bpy.ops.wm.save_as_mainfile(filepath=str(target))
             return []
         with _draft_folder(target.parent) as folder:
             draft = (folder / target.name).with_suffix(_format(path))
-            lost = exporting.export(open_scene(), draft, source.gltf, clips)
+            lost = exporting.export(open_scene(), draft, source, clips)
             warnings = [f"'{path}' leaves out {each}." for each in lost]
             # A .gltf comes with other files, and must not appear before them.
             if draft.suffix == ".gltf":
@@ -135,4 +136,10 @@ def _explained(message: str) -> Iterator[None]:
     except RuntimeError as error:
         lines = [line for line in str(error).splitlines() if line and "Location: " not in line]
         cause = lines[-1].removeprefix("Error: ")
-        raise api.AttentionError(f"{message} Blender says: {cause}") from error
+        # When a disk is full, Blender reports the error of a later call, which is none.
+        said = (
+            "Check that the disk has room."
+            if cause.endswith("Success")
+            else f"Blender says: {cause}"
+        )
+        raise api.AttentionError(f"{message} {said}") from error

@@ -1,19 +1,19 @@
 """The JSON part of a .gltf or .glb file, which Blender's importer reads only in part."""
 
 import json
+import shutil
 import struct
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import quote, unquote
 
 Document = Item = dict[str, Any]  # JSON: the whole, and a node, a mesh or the like in it.
 
 _MAGIC = b"glTF"
 _HEADER = struct.Struct("<4sIII4s")  # Magic, version, file's length, chunk's length, chunk's kind.
-_NAMED = ("nodes", "meshes", "materials", "cameras", "skins", "images", "textures", "samplers")
-_NAMED += ("animations",)
+_NAMED = ("meshes", "materials", "cameras", "skins", "images", "textures", "samplers", "animations")
 
 
 def load(path: Path) -> Document:
@@ -46,6 +46,14 @@ def side_files(document: Document) -> Iterator[tuple[Item, Path]]:
             yield entry, Path(unquote(entry["uri"].replace("\\", "/")))
 
 
+def save_copy(document: Document, original: Path, folder: Path) -> Path:
+    """A file in another folder with this JSON, and the original's data."""
+    for entry, name in side_files(document):
+        entry["uri"] = quote((original.parent / name).as_posix(), safe="/:")
+    save(copy := Path(shutil.copyfile(original, folder / original.name)), document)
+    return copy
+
+
 def primitives(document: Document) -> list[Item]:
     return [each for mesh in document.get("meshes", ()) for each in mesh["primitives"]]
 
@@ -59,8 +67,9 @@ def carry_over(old: Document, new: Document) -> None:
     if "copyright" in old["asset"]:
         new["asset"]["copyright"] = old["asset"]["copyright"]
     pairs = [(old, new), (old["asset"], new["asset"])]
-    pairs += zip(old.get("scenes", [])[old.get("scene", 0) :], new["scenes"], strict=False)
     pairs += [pair for kind in _NAMED for pair in _namesakes(old, new, kind)]
+    order = {clip.get("name"): at for at, clip in enumerate(old.get("animations", ()))}
+    new.get("animations", []).sort(key=lambda clip: order.get(clip["name"], len(order)))
     for before, after in pairs:
         if "extras" in before:
             ours, theirs = after.get("extras"), before["extras"]
@@ -86,7 +95,7 @@ def _namesakes(old: Document, new: Document, kind: str) -> list[tuple[Item, Item
 
 
 def drop_extras(document: Document, names: set[str]) -> None:
-    for item in [each for kind in ("scenes", *_NAMED) for each in document.get(kind, ())]:
+    for item in [each for kind in ("scenes", "nodes", *_NAMED) for each in document.get(kind, ())]:
         if isinstance(extras := item.get("extras"), dict):
             item["extras"] = {name: extras[name] for name in extras if name not in names}
             if not item["extras"]:

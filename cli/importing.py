@@ -3,6 +3,7 @@
 import re
 import struct
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import cast
 
 import bpy
@@ -10,7 +11,8 @@ from bpy.types import Armature, Scene
 
 from .. import compat
 from ..scene.bake import clips
-from . import gltf_document
+from ..scene.keys import curves
+from . import gltf_document, gltf_nodes
 
 STILL = 2  # Frames. Exporters store a mere pose as a clip this short.
 _RATES = (24, 30, 25, 60, 48, 50, 100, 120)
@@ -19,6 +21,7 @@ _ROUNDING = 1e-3  # Of a bone's length.
 
 def import_fbx(scene: Scene, path: Path) -> None:
     bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0.0)
+    _mend_times(scene)
     _stash_takes(scene)
     _free_sliding_bones(scene)
     _fit_range(scene)
@@ -27,11 +30,16 @@ def import_fbx(scene: Scene, path: Path) -> None:
 def import_gltf(scene: Scene, path: Path, fps: int | None) -> None:
     try:
         document = gltf_document.load(path)
-        scene.render.fps = fps or _own_rate(document)
-    except (ValueError, LookupError, TypeError, struct.error) as error:
+        scene.render.fps, tagged = fps or _own_rate(document), gltf_nodes.tagged(document)
+        unseen = gltf_nodes.outside(document) | gltf_nodes.hidden(document)
+    except (ValueError, LookupError, TypeError, AttributeError, struct.error) as error:
         raise RuntimeError(f"It is no valid glTF ({error})") from error
-    bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
+    with TemporaryDirectory() as folder:
+        copy = gltf_document.save_copy(tagged, path, Path(folder))
+        bpy.ops.import_scene.gltf(filepath=str(copy), disable_bone_shape=True)
     _rejoin_skins(scene, document)
+    for obj in scene.objects:
+        obj.hide_render = obj.get(gltf_nodes.TAG) in unseen
     _fit_range(scene)
 
 
@@ -43,6 +51,16 @@ def _own_rate(document: gltf_document.Document) -> int:
         ends += [f(e.get(f.__name__, [0])[0] for e in times) for f in (min, max)]
     fits = (r for r in _RATES if all(abs(e - round(e * r) / r) < 1e-3 for e in ends))
     return next(fits, _RATES[-1])
+
+
+def _mend_times(scene: Scene) -> None:
+    """The FBX importer sets a frame rate with a base, such as 29.97, and keys without it."""
+    for action in bpy.data.actions if scene.render.fps_base != 1 else ():
+        for curve in compat.curves(action, compat.find_slot(action, None)):
+            keys = curves.read(curve)
+            for name in ("co", "handle_left", "handle_right"):
+                keys[name][:, 0] /= scene.render.fps_base
+            curves.write(curve, keys)
 
 
 def _stash_takes(scene: Scene) -> None:
@@ -84,18 +102,18 @@ def _free_sliding_bones(scene: Scene) -> None:
 
 def _rejoin_skins(scene: Scene, document: gltf_document.Document) -> None:
     """Where a skin's shape keys move, the importer gives its name and extras to an empty."""
-    names = {node.get("name") for node in document.get("nodes", ())}
-    for node in [each for each in document.get("nodes", ()) if {"skin", "mesh"} <= each.keys()]:
-        empty, mesh = scene.objects.get(node.get("name", "")), document["meshes"][node["mesh"]]
-        if not empty or empty.type != "EMPTY" or empty.children:
+    loose = [obj for obj in scene.objects if obj.type == "MESH" and gltf_nodes.TAG not in obj]
+    for empty in [obj for obj in scene.objects if obj.type == "EMPTY" and gltf_nodes.TAG in obj]:
+        node = document["nodes"][empty[gltf_nodes.TAG]]
+        if empty.children or not {"skin", "mesh"} <= node.keys():
             continue
-        mesh_name = mesh.get("name") or f"Mesh_{node['mesh']}"
-        skins = [obj for obj in scene.objects if obj.type == "MESH" and obj.data.name == mesh_name]
-        if len(skins) == 1 and skins[0].name not in names:
+        mesh_name = document["meshes"][node["mesh"]].get("name") or f"Mesh_{node['mesh']}"
+        if len(skins := [obj for obj in loose if obj.data.name == mesh_name]) == 1:
             for name, value in empty.items():  # pyright: ignore[reportGeneralTypeIssues]
                 skins[0][name] = value
+            name = empty.name
             bpy.data.objects.remove(empty)
-            skins[0].name = node["name"]
+            skins[0].name = name
 
 
 def _fit_range(scene: Scene) -> None:

@@ -128,6 +128,10 @@ def _is_indirect(image_node: Node) -> bool:
     return bool(readers) and not readers & {"BSDF_PRINCIPLED", "NORMAL_MAP"}
 
 
+def of_hiding(names: list[str]) -> list[str]:
+    return _phrases({"hidden objects, which it would show": names})
+
+
 def of_fitting(plain_meshes: list[str], texts: list[str]) -> list[str]:
     return _phrases(
         {
@@ -143,6 +147,7 @@ def of_gltf(original: Document, export: Document | None) -> list[str]:
     extensions = set(original.get("extensionsUsed", ())) - kept - _CONVERTED
     scenes = [each.get("name", str(at)) for at, each in enumerate(original.get("scenes", ()))]
     del scenes[original.get("scene", 0) : original.get("scene", 0) + 1]
+    scenes *= export is None
     notice = original.get("asset", {}).get("copyright") if export is None else None
     return _phrases(
         {

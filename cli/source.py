@@ -9,6 +9,7 @@ from pathlib import Path
 import bpy
 
 from . import gltf_document
+from .fbx_document import Layout
 from .gltf_document import Document
 
 _NUMBER = re.compile(r"<UDIM>|<UVTILE>|\d+(?=\D*$)")
@@ -19,6 +20,7 @@ class Source:
     path: Path | None = None
     others: frozenset[Path] = frozenset()
     gltf: Document = field(default_factory=dict)  # Empty for the other formats.
+    fbx: Layout | None = None
 
     @classmethod
     def of(cls, path: Path) -> "Source":
@@ -31,9 +33,9 @@ class Source:
                 first = Path(bpy.path.abspath(image.filepath, library=image.library))
                 others |= set(first.parent.glob(_NUMBER.sub("*", glob.escape(first.name))))
         # Blender drops each `..` before it follows a link, and other programs do so after.
-        return cls(
-            path, frozenset(others | {Path(os.path.normpath(each)) for each in others}), gltf
-        )
+        others |= {Path(os.path.normpath(each)) for each in others}
+        fbx = Layout.of(path) if path.suffix.lower() == ".fbx" else None
+        return cls(path, frozenset(others), gltf, fbx)
 
     def is_at(self, place: Path) -> bool:
         return self.path is not None and _is_one_file(place, self.path)

@@ -79,7 +79,7 @@ def test_the_zip_holds_every_package_and_nothing_for_developers(archive):
     }
     assert packages == set(toml("pyproject.toml")["tool"]["setuptools"]["packages"])
     others = {name for name in names if not name.endswith((".py", "/"))}
-    assert others == {"LICENSE", "README.md", "blender_manifest.toml"}
+    assert others == {"CHANGELOG.md", "LICENSE", "README.md", "blender_manifest.toml"}
 
 
 def test_the_zip_installs_and_bakes(archive, shot, tmp_path, resources):

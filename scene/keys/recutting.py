@@ -171,12 +171,10 @@ def owners_in(scene: Scene) -> tuple[list[ID], set[Action]]:
 
 
 def move(scene: Scene, cut: Cut, stretch: float, own: bool) -> set[str]:
-    """Move speech and moods, and with `own` all the rest. Returns the names of what is left."""
+    """Move speech and moods, and with `own` all other keys. Returns the names of what is left."""
     recut = _Recut(Cut(cut.frame * stretch, cut.frames * stretch), own, settings=True)
     recut.animation(*owners_in(scene))
     recut.markers(scene, cut)
-    if own and scene.sequence_editor:
-        _sequencer(scene, cut)
     return recut.left
 
 
@@ -190,20 +188,21 @@ def moved_back(scene: Scene, cut: Cut, stretch: float) -> Iterator[None]:
         yield
 
 
-def _sequencer(scene: Scene, cut: Cut) -> None:
-    """A strip that plays across the cut is split, so that its later part stays in sync."""
-    strips = compat.sequencer_strips(scene)
+def move_sequencer(scene: Scene, cut: Cut) -> dict[str, str]:
+    """A strip that plays across the cut is split. Returns the names of the later parts."""
+    strips, pieces = compat.sequencer_strips(scene), {}
 
     def placed() -> list[tuple[compat.Strip, int, int, float]]:
         # An effect goes with the strips that it is on.
         return [(e, *compat.strip_extent(e)) for e in strips if not getattr(e, "input_count", 0)]
 
-    for frame in {round(cut.frame), round(cut.resumes)}:
+    for frame in sorted({round(cut.frame), round(cut.resumes)}):
         for strip, left, right, _ in placed():
             if left < frame < right:
-                strip.split(frame, "SOFT")
+                pieces[strip.name] = strip.split(frame, "SOFT").name
     for strip, left, right, _ in sorted(placed(), key=lambda each: -cut.frames * each[1]):
         if cut.removes(left, right - 1):
             strips.remove(strip)
         elif left >= cut.frame:
             compat.move_strip(strip, round(cut.frames))
+    return pieces

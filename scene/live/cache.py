@@ -261,7 +261,7 @@ class GazeCache:
         return [note_lists.lengths(each.obj) for each in self.description.characters]
 
 
-def _sounds(scene: Scene) -> list[float]:
+def _sounds(scene: Scene) -> list[object]:
     """Blender reports neither a sound that is removed from the list, nor a speaker's volume."""
     return [len(settings.sounds(scene)), *map(sounds.volume_of, bpy.data.speakers)]
 

@@ -1,8 +1,9 @@
-"""A spare copy of what library overrides hold, for a Blender that lacks the add-on.
+"""What library overrides hold, saved a second time, since Blender's own record is not enough.
 
-Such a Blender builds an override from its linked original and the changes that it understands, so
-it drops our properties and any custom ones. It does keep a local text's custom properties. The text
-is in every saved file, and exists only while that file is being written or opened.
+Blender builds an override from its linked original and a list of changes. It loses items that were
+added to a list between other edits, and without the add-on it drops all our properties. It does
+keep a local text's custom properties. The text is in every saved file, and exists only while that
+file is being written or opened.
 """
 
 from collections.abc import Iterator
@@ -60,18 +61,21 @@ def _changes(group: PropertyGroup, original: PropertyGroup | None) -> Changes:
     return changes
 
 
-def _apply(group: PropertyGroup, changes: Changes) -> None:
+def _apply(group: PropertyGroup, original: PropertyGroup | None, changes: Changes) -> None:
     """Values are stored directly, since setting a property would run its update function."""
     for name, change in changes.items():
-        value = getattr(group, name, None)
+        value: Any = getattr(group, name, None)
+        linked: Any = getattr(original, name, ())
         if isinstance(value, bpy.types.bpy_prop_collection):
+            for at in reversed(range(len(linked), len(value))):
+                value.remove(at)  # pyright: ignore[reportAttributeAccessIssue]
             for at, edit in change["edited"].items():
                 if int(at) < len(value):
-                    _apply(value[int(at)], edit)
+                    _apply(value[int(at)], linked[int(at)], edit)
             for item in change["added"]:
-                _apply(value.add(), item)  # pyright: ignore[reportAttributeAccessIssue]
+                _apply(value.add(), None, item)  # pyright: ignore[reportAttributeAccessIssue]
         elif isinstance(value, PropertyGroup):
-            _apply(value, change)
+            _apply(value, linked or None, change)
         else:
             group.property_unset(name)  # A stored value refuses one of another type.
             if change is not None:
@@ -103,17 +107,15 @@ def _discard(*_: object) -> None:
 
 
 def restore() -> None:
-    """Give back each group for which the override no longer lists any change."""
+    """Give back what Blender has not."""
     for text in (each for each in bpy.data.texts if _KEY in each and not each.library):
         for saved in map(compat.plain_value, text[_KEY]):
             owner, name = saved["owner"], saved["group"]
             if not (owner and owner.override_library and hasattr(owner, name)):
                 continue
-            listed = {each.rna_path.partition(".")[0] for each in owner.override_library.properties}
-            if name not in listed:
-                getattr(owner.override_library.reference, name)  # Reading a group creates it.
-                _apply(getattr(owner, name), saved["changes"])
-                owner.update_tag()
+            original, group = (getattr(e, name) for e in (owner.override_library.reference, owner))
+            _apply(group, original, saved["changes"])
+            owner.update_tag()
     _discard()
 
 

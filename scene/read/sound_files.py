@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
-from bpy.types import Scene, Sound
+from bpy.types import Scene
 
 from ... import compat
 from ...engine.arrays import Floats
@@ -40,45 +40,20 @@ def mix_file(file: Path) -> Floats:
         bpy.data.batch_remove(list(set(bpy.data.sounds) - theirs))
 
 
-def mix_sound(sound: Sound) -> Floats:
-    path = Path(bpy.path.abspath(sound.filepath, library=sound.library))
-    if not sound.packed_file:
-        return mix_file(path)
-    with TemporaryDirectory() as folder:
-        unpacked = Path(folder, path.name or "sound")
-        unpacked.write_bytes(sound.packed_file.data)  # pyright: ignore[reportArgumentType]
-        return mix_file(unpacked)
-
-
-def mix_strip(edit: Scene, name: str, margin: int) -> tuple[Floats, int, tuple[int, int]]:
-    """Mix one strip alone, even if it is muted, with its handles `margin` frames further out.
-
-    Returns the samples, the frame on which they begin, and the ends of what really plays.
-    """
+def mix_strip(edit: Scene, name: str) -> tuple[Floats, int]:
+    """What Blender plays of one strip, and the frame on which that begins."""
     scene = edit.copy()
     try:
         _remove_objects(scene)
         strips = compat.all_sequencer_strips(scene)
         # Removing the other strips would delete their keys, which the copy shares with the user.
-        for other in (each for each in strips if each.name != name):
+        for other in (each for each in strips if each.name != name and each.type != "META"):
             other.mute = True
             if other.type == "SOUND":
                 other.sound = None  # Keys may switch its mute off again.
-        nested = [strips[name]]
-        nested[0].volume, nested[0].pan = 1, 0
-        while meta := nested[-1].parent_meta():
-            nested.append(meta)
-        channels = [e for holder in (scene.sequence_editor, *nested[1:]) for e in holder.channels]
-        for each in (*nested, *channels):
-            each.mute = False
-        lefts, rights, _ = zip(*map(compat.strip_extent, nested), strict=True)
-        left, right = max(0, *lefts), min(rights)  # Blender plays no sound before frame 0.
-        if right <= left:
-            return np.zeros(0), left, (left, right)
-        first, stop = max(left - margin, 0), right + margin
-        for each in nested:
-            compat.set_strip_handles(each, first, stop)
-        return _mix(scene, first, stop), first, (left, right)
+        left, right, _ = compat.strip_extent(strips[name])
+        left = max(left, 0)  # Blender plays no sound before frame 0.
+        return _mix(scene, left, right) if left < right else np.zeros(0), left
     finally:
         bpy.data.scenes.remove(scene)
 
@@ -109,7 +84,9 @@ def _mix(scene: Scene, left: int, right: int) -> Floats:
         _wait_for(path)
         with wave.open(str(path)) as mix:
             samples = np.frombuffer(mix.readframes(mix.getnframes()), "<i2")
-            mono = samples.reshape(-1, mix.getnchannels()).mean(axis=1, dtype=np.float32) / 2**15
+            sides = samples.reshape(-1, mix.getnchannels()).T.astype(np.float32) / 2**16
+    # Two sides of opposite polarity would cancel.
+    mono = sides[0] + sides[-1] * (-1 if sides[0] @ sides[-1] < 0 else 1)
     return mono[: round((right - left) * RATE * scene.render.fps_base / scene.render.fps)]
 
 

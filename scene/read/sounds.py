@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from typing import cast
 
+import numpy as np
 from bpy.types import Object, Speaker
 
 from ... import compat
+from ...engine.arrays import Floats
 from ...engine.inputs import NOTHING, Point, Sound
 from ...errors import Problem
 from ..properties import settings
@@ -14,6 +16,7 @@ from .index import SceneIndex
 from .things.targets import Targets
 
 EARLIEST = 60.0  # Seconds before the range. An older sound has been forgotten.
+ONSET = 0.5  # A sound that fades in is as loud as it gets in these seconds.
 
 # A sound's frame, its loudness, and the object or else the point that it comes from.
 _Heard = tuple[int, float, Object | None, Point | None]
@@ -53,15 +56,26 @@ def _listed(scene_index: SceneIndex, problems: list[Problem]) -> Iterator[_Heard
 
 
 def _strips(scene_index: SceneIndex, frame_range: FrameRange) -> Iterator[_Heard]:
+    """Time remapping moves a Speaker's keys, but not its sound."""
     for obj in (each for each in scene_index.objects if each.type == "SPEAKER"):
-        for strip in compat.strips(obj):
-            if strip.type == "SOUND" and not strip.mute:
-                volume = volume_of(cast(Speaker, obj.data))
-                yield round(strip.frame_start / frame_range.stretch), volume, obj, None
+        for strip in (e for e in compat.strips(obj) if e.type == "SOUND" and not e.mute):
+            frames = np.arange(round(strip.frame_start), round(strip.frame_end) + 1)
+            volumes = _volumes(cast(Speaker, obj.data), frames * frame_range.stretch)
+            first = int((volumes > 0).argmax())
+            loudest = volumes[first : first + round(ONSET * frame_range.fps) + 1].max()
+            yield int(frames[first]), float(loudest), obj, None
 
 
-def volume_of(speaker: Speaker) -> float:
-    """A keyed volume counts as full, since its value would depend on the current frame."""
-    keyed = {curve.data_path for curve in compat.played_curves(speaker)}
-    is_muted = speaker.muted and "muted" not in keyed
-    return 0.0 if is_muted else 1.0 if "volume" in keyed else speaker.volume
+def _volumes(speaker: Speaker, frames: Floats) -> Floats:
+    keyed = {each.data_path: each for each in compat.played_curves(speaker) if not each.mute}
+    volume, muted = (
+        np.array([keyed[e].evaluate(at) if e in keyed else getattr(speaker, e) for at in frames])
+        for e in ("volume", "muted")
+    )
+    return volume * (muted < 1)
+
+
+def volume_of(speaker: Speaker) -> tuple[object, ...]:
+    """All that decides its volume, so that a change can be told."""
+    keys = [each.co[:] for e in compat.played_curves(speaker) for each in e.keyframe_points]
+    return *keys, float(_volumes(speaker, np.zeros(1))[0])

@@ -1,27 +1,18 @@
-"""When someone speaks in a recording, judged by loudness, and which syllables are stressed."""
+"""The speech in a sound file, or in what strips play, on a scene's frames."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 import bpy
-import numpy as np
 from bpy.types import Scene
 
 from ... import compat
 from ...engine.arrays import Floats
 from ...errors import AttentionError
-from . import sound_files
+from . import sound_files, voice
 from .stress import stresses
 
 Span = tuple[float, float]
-
-_WINDOW = 0.02  # Seconds, as are the next three.
-_CONTEXT = 1.5  # Pauses and stresses at a strip's ends are judged with this much from beyond them.
-_LONGEST_PAUSE = 0.4  # A breath between words does not end a speaker's turn.
-_SHORTEST_SPEECH = 0.1  # Anything shorter is a click or a knock.
-_SILENCE = -65.0  # Decibels, as are the next two.
-_RANGE_OF_A_VOICE = 30.0
-_LEAST_CONTRAST = 6.0
 
 
 @dataclass(frozen=True)
@@ -62,11 +53,10 @@ def file_speech(path: str | Path, fps: float) -> Speech:
     """Frames count from the sound's start."""
     file = Path(bpy.path.abspath(str(path)))
     samples = sound_files.mix_file(file)
-    if not (found := _speech(samples, _threshold(samples, file.name), fps)).spans:
-        raise AttentionError(
-            f"No sound in '{file.name}' is long enough to be speech. "
-            "Choose a recording of the voice."
-        )
+    if not samples.any():
+        raise AttentionError(f"'{file.name}' is silent. Choose a recording of the voice.")
+    if not (found := _speech(samples, fps)).spans:
+        raise AttentionError(f"No voice can be heard in '{file.name}'. Choose a recording of one.")
     return found
 
 
@@ -106,34 +96,26 @@ def edit_with(scene: Scene, which: str | int, edit: Scene | None) -> Scene:
 
 
 def strips_speech(scene: Scene, edit: Scene, which: str | int) -> Speech:
-    """What strips of `edit` play in `scene`. On a channel, some of them may have no speech."""
-    parts, errors = [], []
+    """What is heard of strips of `edit`, on the frames of `scene`."""
+    parts = []
     for strip in strips_of(edit, which):
-        try:
-            parts.append(_strip_speech(scene, edit, strip))
-        except AttentionError as error:
-            errors.append(error)
-    if errors and not parts:
-        raise errors[0]
-    return Speech.joined(parts)
+        samples, start = sound_files.mix_strip(edit, strip.name)
+        parts.append(_speech(samples, _fps(edit)).moved(start))
+    return in_frames_of(scene, edit, Speech.joined(parts))
 
 
-def _strip_speech(scene: Scene, edit: Scene, strip: compat.Strip) -> Speech:
-    strip_name = strip.name
-    # The whole recording tells the voice from the room's noise. A trimmed part may have only one.
-    threshold = _threshold(sound_files.mix_sound(strip.sound), strip.sound.name)
-    samples, start, ends = sound_files.mix_strip(edit, strip_name, round(_CONTEXT * _fps(edit)))
-    played = _speech(samples, threshold, _fps(edit)).moved(start).within(*ends)
-    if not played.spans:
+def require_speech(found: Speech, scene: Scene, edit: Scene, which: str | int) -> None:
+    what = f"strip '{which}'" if isinstance(which, str) else f"channel {which}"
+    if not found.heard and edit != scene:
         raise AttentionError(
-            f"All the speech in strip '{strip_name}' is trimmed off. Drag its handles outward."
-        )
-    if not (heard := in_frames_of(scene, edit, played)).spans:
-        raise AttentionError(
-            f"Strip '{strip_name}' has no speech while '{edit.name}' shows scene '{scene.name}'. "
+            f"There is no speech in {what} while '{edit.name}' shows scene '{scene.name}'. "
             "Move it under that scene's strip, or choose another."
         )
-    return heard
+    if not found.spans:
+        raise AttentionError(
+            f"No voice can be heard in {what}. It may be trimmed off, muted or turned down, or "
+            "its file may be missing. Make it play, or choose another."
+        )
 
 
 def in_frames_of(scene: Scene, edit: Scene, speech: Speech) -> Speech:
@@ -164,30 +146,8 @@ def _sound_strips(scene: Scene) -> dict[str, compat.Strip]:
     }
 
 
-def _levels(samples: Floats) -> Floats:
-    """The loudness of each window, in decibels."""
-    size = round(sound_files.RATE * _WINDOW)
-    windows = samples[: len(samples) // size * size].reshape(-1, size)
-    return 10 * np.log10(windows.var(axis=1) + 1e-12)
-
-
-def _threshold(samples: Floats, name: str) -> float:
-    """The level above which a window stands out from the room's noise."""
-    levels = _levels(samples)
-    # Digital silence is left out, or padding would make the room's noise seem loud.
-    if not len(audible := levels[levels > _SILENCE]):
-        raise AttentionError(f"'{name}' is silent. Choose a recording of the voice.")
-    noise, voice = float(np.percentile(audible, 5)), np.sort(audible)[-5:][0]
-    if voice - noise <= _LEAST_CONTRAST:
-        return _SILENCE
-    return max(noise + 0.3 * (voice - noise), voice - _RANGE_OF_A_VOICE)
-
-
-def _speech(samples: Floats, threshold: float, fps: float) -> Speech:
-    loud = np.flatnonzero(_levels(samples) > threshold)
-    runs = np.split(loud, np.flatnonzero(np.diff(loud) > _LONGEST_PAUSE / _WINDOW) + 1)
-    spans = [(int(run[0]) * _WINDOW, int(run[-1] + 1) * _WINDOW) for run in runs if len(run)]
-    spans = [(start, end) for start, end in spans if end - start >= _SHORTEST_SPEECH]
-    accents = stresses(samples, sound_files.RATE, _WINDOW).tolist() if spans else []
+def _speech(samples: Floats, fps: float) -> Speech:
+    spans = voice.spans(samples, sound_files.RATE)
+    accents = stresses(samples, sound_files.RATE, voice.WINDOW).tolist() if spans else []
     whole = (0, len(samples) / sound_files.RATE)
     return Speech([whole], spans, accents).within(*whole).moved(0, fps)

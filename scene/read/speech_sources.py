@@ -2,12 +2,14 @@
 
 import json
 from collections.abc import Iterator
+from math import inf
 from typing import NamedTuple
 
 import bpy
 from bpy.types import Object, Scene
 
 from ... import compat
+from ...engine.notes.time_edits import Cut
 from ..properties import settings
 from . import speech
 from .speech import Span
@@ -53,6 +55,19 @@ def moved(armature: Object, scene: Scene) -> Iterator[Source]:
             yield each
 
 
-def note_again(armature: Object, scene: Scene) -> None:
-    """For when the keys have been moved together with the strips."""
-    store(armature, [each.now(scene) for each in stored(armature)])
+def recut(
+    armature: Object, scene: Scene, cut: Cut, pieces: dict[str, str], is_current: bool
+) -> None:
+    """Note where the keys now are. `pieces` names the later part of each strip that was split."""
+    found = []
+    for each in stored(armature):
+        whole = speech.Speech(each.heard, [], [])
+        later = whole.within(cut.resumes, inf).moved(cut.frames)
+        heard = sorted([*whole.within(-inf, cut.frame).heard, *later.heard])
+        names = [each.which]
+        while names[-1] in pieces:
+            names.append(pieces[str(names[-1])])
+        now = [of(scene, each.edit_for(scene), name) for name in names]
+        has_followed = is_current and heard == sorted(span for e in now for span in e.heard)
+        found += now if has_followed else [each._replace(heard=heard)]
+    store(armature, found)

@@ -113,6 +113,7 @@ def test_a_lock_and_a_polished_bake_go_with_the_shot(frames):
         for point in (each for each in curve.keyframe_points if 320 < each.co.x < 340):
             point.co.y += 0.03
     ben.animation_data.action.update_tag()
+    api.bake(ben)  # The eyes then make up for the polish.
     late = both(rigs, LATER)
     api.insert_time(scene(), CUT, frames)
     assert gap(both(rigs, later_by(frames)), late) < 0.05
@@ -236,6 +237,17 @@ def test_a_channel_is_read_whole_and_followed_when_a_strip_moves(tmp_path):
     (problem,) = api.problems()
     bpy.ops.attention.follow_speech(subject=problem.subject)
     assert lines() == [13, 183] and not api.problems()
+    compat.move_strip(strips["Line 101"], -40)
+    api.insert_time(scene(), 80, 60)
+    api.follow_speech(rig)
+    assert lines() == [13, 203] and not api.problems()
+
+    # Time that is put into a line is silent, also when its strip is read again.
+    api.speech_from_sound(rig, strip="Line 1")
+    api.insert_time(scene(), 25, 30)
+    assert lines() == [13, 55, 233] and not api.problems()
+    api.speech_from_sound(rig, strip="Line 1")
+    assert lines() == [13, 55, 233]
 
 
 def test_away_is_offered_first_and_no_part_of_a_character_is():

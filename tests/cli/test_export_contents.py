@@ -138,7 +138,6 @@ def test_glb_to_glb_keeps_cameras_lights_extras_weights_and_every_attribute(tmp_
         line.partition("leaves out ")[2] for line in messages.splitlines() if "leaves" in line
     ] == [
         "glTF extensions: 'VRM'.",
-        "the input's other scenes: 'Spare'.",
     ]
     files.read(out, allow_scripts=False, fps=24)
     weights = [each.weight for each in skinned().data.vertices[0].groups]

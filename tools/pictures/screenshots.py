@@ -65,7 +65,7 @@ def stage() -> Iterator[Any]:
     rig.name = "Mannequiny"
     d.area().spaces.active.overlay.show_bones = False
     d.area().spaces.active.overlay.show_relationship_lines = False
-    d.press(ops.add_character)
+    d.press(ops.add_character, head="FREE")
     ball = d.add_ball("Ball", (0.8, -0.9, 1.8), (0.9, 0.25, 0.02))
     lamp = d.add_ball("Lamp", (-0.8, -0.9, 1.9), (0.85, 0.7, 0.02))
     stone = d.add_ball("Stone", (-0.6, -1.1, 1.0), (0.1, 0.1, 0.1))

@@ -99,6 +99,20 @@ def test_a_speakers_strips_are_sounds(change):
     assert misses(Sight.of(armature), around(0), [65])[0] < 2
 
 
+def test_a_speaker_is_heard_when_blender_plays_it():
+    armature = listener()
+    scene().frame_set(40)
+    bpy.ops.object.speaker_add(location=around(-100))
+    speaker, scene().render.frame_map_old = bpy.context.object.data, 50
+
+    def turns():
+        return [look.start for look in api.looks(armature) if look.reason == "sound"]
+
+    assert turns() == [pytest.approx(44, abs=4)]
+    key(speaker, "volume", f1=0.0, f200=0.0)
+    assert not turns()
+
+
 def test_the_sound_of_a_thing_that_is_ignored_turns_no_head():
     armature, vase = listener(), ball(around(140), "Vase")
     api.add_sound(vase, 30)

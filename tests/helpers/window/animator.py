@@ -67,7 +67,7 @@ def undo(**held):
 def set_up():
     yield from d.install()
     d.select(d.import_rig().children[0])
-    d.press(ops.add_character)
+    d.press(ops.add_character, head="FREE")
     d.select(d.add_ball("Ball", (1, -1.3, 1.7), (0.3, 0.3, 0.3)))
     d.press(ops.tag)
     ball().attention_perceivable.never_tires = True

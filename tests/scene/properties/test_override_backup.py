@@ -109,3 +109,20 @@ def test_enabling_the_add_on_after_opening_loses_nothing_and_doubles_nothing(
     finally:
         visual_attention.register()
     assert everything() == before
+
+
+@pytest.mark.parametrize("is_character", [False, True], ids=["plain rig", "linked character"])
+def test_notes_survive_edits_between_saves(tmp_path, is_character):
+    rig, path = shot_with_override(tmp_path, is_character), tmp_path / "shot.blend"
+    api.unlock(rig)
+    for number in range(6):
+        api.add_cue(rig, around(10 * number), 40 - 5 * number, 42 - 5 * number)
+        api.add_blink(rig, 45 - 7 * number)
+        api.add_gesture(rig, "NOD", 3 + 6 * number)
+        if number % 3 == 2:
+            api.remove_cue(rig, 2)
+            api.insert_time(scene(), 20, 5)
+        before = everything()
+        bpy.ops.wm.open_mainfile(filepath=str(save(path))) if number % 2 else save(path)
+        rig = bpy.data.objects["Viewer", None]
+        assert everything() == before

@@ -7,7 +7,13 @@ import pytest
 from measure import key, over, own_curves, skeleton, viewer
 from visual_attention import api
 from visual_attention.errors import AttentionError
-from visual_attention.scene.read.speech import edit_with, file_speech, sound_strips, strips_speech
+from visual_attention.scene.read.speech import (
+    edit_with,
+    file_speech,
+    require_speech,
+    sound_strips,
+    strips_speech,
+)
 
 RATE = 22050
 needs_audio = pytest.mark.skipif(
@@ -34,7 +40,9 @@ def speech_spans(path, fps):
 
 
 def strip_spans(scene, name):
-    return strips_speech(scene, edit_with(scene, name, None), name).spans
+    edit = edit_with(scene, name, None)
+    require_speech(found := strips_speech(scene, edit, name), scene, edit, name)
+    return found.spans
 
 
 def frames(*spans):
@@ -172,7 +180,7 @@ def test_speech_in_an_edit_lands_on_the_frames_of_the_shot_that_play_over_it(tmp
     shot.frame_final_start = 260
     assert strip_spans(scene, "Line") == frames((1075, 1101))
     shot.frame_start = 600
-    with pytest.raises(AttentionError, match="no speech while 'Edit' shows"):
+    with pytest.raises(AttentionError, match="while 'Edit' shows"):
         strip_spans(scene, "Line")
 
 
@@ -233,8 +241,23 @@ def test_a_strip_is_read_with_its_sound_offset_and_through_a_trimmed_meta_strip(
     assert strip_spans(scene, "Line") == frames((136, 160), (196, 232))
     strip.move_to_meta(meta := strips_of(scene).new_meta("Both", 3, 100))
     meta.frame_final_end, meta.frame_final_start = 210, 150
-    meta.mute = True
     assert strip_spans(scene, "Line") == frames((150, 160), (196, 210))
+    meta.frame_final_start, meta.frame_final_end = 100, 130
+    with pytest.raises(AttentionError, match="trimmed off"):
+        strip_spans(scene, "Line")
+
+
+@needs_audio
+def test_only_what_blender_plays_is_spoken(tmp_path):
+    scene = bpy.context.scene
+    strip = add_strip(record(tmp_path, [(1, 2), (3.5, 5)]), 100)
+    key(strip, "volume", f160=1.0, f161=0.0)
+    assert strip_spans(scene, "Line") == frames((124, 148))
+    for thing in (strip, scene.sequence_editor.channels[1]):
+        thing.mute = True
+        with pytest.raises(AttentionError, match="muted"):
+            strip_spans(scene, "Line")
+        thing.mute = False
 
 
 @needs_audio
@@ -250,7 +273,7 @@ def test_a_strip_is_heard_alone_and_its_scene_is_left_as_it_was(tmp_path):
     scene, path = bpy.context.scene, record(tmp_path, [(1, 2)])
     line, music = add_strip(path, 1), strips_of(scene).new_sound("Music", str(path), 2, 60)
     key(music, "volume", f1=1.0, f50=0.5)
-    line.mute, line.volume, scene.use_audio = True, 0, False
+    line.volume, scene.use_audio = 0.5, False
     bpy.ops.mesh.primitive_cube_add()
     bpy.ops.rigidbody.object_add()
     cube = bpy.context.object
