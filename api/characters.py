@@ -14,7 +14,7 @@ from ..presets import CLASSIC_MODEL, is_classic
 from ..scene.bake import baking
 from ..scene.layer import gaze_layer, shape_key_drivers
 from ..scene.live import scheduler
-from ..scene.properties import bone_mapping, seeds, settings
+from ..scene.properties import bone_mapping, seeds, settings, twins
 from ..scene.properties.settings import CharacterSettings
 from ..scene.rig import detect, skin
 from ..scene.rig.model import BoneMapping
@@ -33,6 +33,9 @@ _PERSONAL = {
     "stress",
     "rides",
     "is_driver",
+    "body",
+    "left_brow_bone",
+    "right_brow_bone",
     *bone_mapping.MAPPING_SETTINGS,
 }
 
@@ -48,7 +51,8 @@ def add_characters(
     armatures: Armatures, preset: str | None = None, seed: int | None = None, **values: Any
 ) -> None:
     """The same for many. Their seeds count up from `seed`, or are unused ones."""
-    rigs = [checks.armature(each) for each in checks.flatten(armatures)]
+    pairs = twins.pairs([checks.armature(each) for each in checks.flatten(armatures)])
+    rigs = list(pairs)
     new = dict.fromkeys(rig for rig in rigs if not settings.is_character(rig))
     values = _checked(preset, values | ({} if seed is None else {"seed": seed}))
     bodies = _bodies(rigs)
@@ -66,6 +70,7 @@ def add_characters(
             checks.assign(stored, _with_preset(rig, "NATURAL", {}))
             height = resolve(rig, found[rig]).height * _world_scale(rig)
             stored.max_distance, stored.seed = SIGHT * height / HEIGHT, next(unused)
+            stored.body = pairs[rig]
             stored.earshot = EARSHOT * height / HEIGHT
             stored.identity, stored.format = seeds.new_identity(), settings.FORMAT
         own_seed = {} if seed is None else {"seed": (seed + count) % 2**31}

@@ -13,7 +13,7 @@ from ..errors import AttentionError
 from ..presets import PRESET_SETTINGS, PRESETS
 from ..scene.live import listing, scheduler, shown, solve
 from ..scene.live.cache import GazeCache
-from ..scene.properties import settings
+from ..scene.properties import settings, twins
 from ..scene.properties.cue import OPTIONAL_STYLE
 from ..scene.read.frame_range import FrameRange
 
@@ -48,7 +48,7 @@ def armature(thing: object) -> Object:
 
 
 def character(thing: object) -> Object:
-    obj = armature(thing)
+    obj = twins.face_of(armature(thing))
     if not settings.is_character(obj):
         raise AttentionError(f"'{obj.name}' is not a character yet. Add it as one first.")
     return obj
@@ -64,7 +64,7 @@ def flatten(things: object) -> list[Any]:
 def characters(things: object) -> list[Object]:
     if not (found := flatten(things)):
         raise AttentionError("No armature was given. Pass at least one character.")
-    return [character(each) for each in found]
+    return list(dict.fromkeys(map(character, found)))
 
 
 def scene_of(obj: Object) -> Scene:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from bpy.types import ID, Object, Scene
 
 from .. import api
+from ..api import checks
 from ..scene.properties.settings import character
 from ..scene.read.sight.surfaces import HAVE_FACES
 from ..scene.rig.attachments import attachments
@@ -39,6 +40,7 @@ def prepare(options: Namespace) -> tuple[list[Object], list[str]]:
     else:
         rigs, warnings = _add_where_possible(armatures, values)
     api.add_characters(rigs, **values)
+    rigs = checks.characters(rigs)  # A body and its face are one.
     # Narrowing the range keeps the saved take, but a loop has to close within the new range.
     if (options.start, options.end) != (None, None) and any(character(e).loop for e in rigs):
         api.fit_take(scene)

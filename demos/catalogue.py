@@ -57,9 +57,6 @@ DEMOS = {
         24,
         conversation,
     ),
-    "close-up": Demo(
-        "Close-up", "Reads a letter, hears a knock, thinks, and answers a partner", 18, close_up
-    ),
     "market-walk": Demo(
         "Market Walk",
         "Watches the path, glances at stalls, and looks into a turn",
@@ -72,6 +69,9 @@ DEMOS = {
         "A waiter drops a tray, heads turn in a wave, and a guest reaches for a cup",
         13,
         cafe,
+    ),
+    "close-up": Demo(
+        "Close-up", "Reads a letter, hears a knock, thinks, and answers a partner", 18, close_up
     ),
 }
 

@@ -78,6 +78,7 @@ CLASSES = (
     speech.SpeechFromStrip,
     speech.FollowSpeech,
     fixes.FindBones,
+    fixes.ChooseFaceParts,
     fixes.FaceCursor,
     face.DragFace,
     fixes.MakeFaceSingleUser,

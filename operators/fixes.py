@@ -1,9 +1,13 @@
+# pyright: reportInvalidTypeForm=false
 """The buttons that stand beside problems."""
 
-from bpy.types import Object
+from bpy.props import StringProperty
+from bpy.types import Event, Object
 
 from .. import api
 from ..scene.properties import settings
+from ..scene.read.face.shape_keys import keys_of
+from ..scene.rig.lid_model import SIDES
 from .base import OBJECT_MODE, Fix
 from .context import selection
 from .context.selection import Context
@@ -18,6 +22,32 @@ class FindBones(Fix):
     def run(self, context: Context) -> None:
         for rig in self.subjects(context):
             api.find_bones(rig)
+
+
+class ChooseFaceParts(Fix):
+    """Choose the bones of the eyes, lids and brows, or a shape key that blinks"""
+
+    bl_idname = "attention.choose_face_parts"
+    bl_label = "Choose by Hand"
+    mesh: StringProperty(name="Mesh", description="The object that has the blink key")
+    key: StringProperty(name="Blink Key", description="A shape key that shuts one eye or both")
+
+    def invoke(self, context: Context, _event: Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)  # pyright: ignore[reportReturnType]
+
+    def draw(self, context: Context) -> None:
+        layout, rig = self.layout, self.subjects(context)[0]
+        layout.use_property_split, layout.use_property_decorate = True, False
+        for name in (f"{s}_{part}_bone" for part in ("eye", "lid", "brow") for s in SIDES):
+            layout.prop_search(settings.character(rig), name, rig.pose, "bones")
+        layout.prop_search(self, "mesh", context.scene, "objects")
+        if keys := (mesh := context.scene.objects.get(self.mesh)) and keys_of(mesh):
+            layout.prop_search(self, "key", keys, "key_blocks")
+
+    def run(self, context: Context) -> None:
+        if self.key:
+            row = settings.character(self.subjects(context)[0]).shape_keys.add()
+            row.mesh, row.key = context.scene.objects.get(self.mesh), self.key
 
 
 class FaceCursor(Fix):

@@ -6,12 +6,15 @@ from ..operators.context import selection
 from ..operators.context.selection import Context
 from ..scene.properties import settings
 from ..scene.properties.settings import CharacterSettings, ShapeKeySettings
+from ..scene.rig.lid_model import SIDES, MeasuredFace
+from ..scene.rig.links import split_path
 from .base import CharacterSubpanel, PlainList, editable_list, fields
 
 _BONES = (
     ("head_bone", "neck_bone", "chest_bone"),
     ("left_eye_bone", "right_eye_bone"),
     ("left_lid_bone", "right_lid_bone"),
+    ("left_brow_bone", "right_brow_bone"),
 )
 
 
@@ -28,9 +31,25 @@ class RigPanel(CharacterSubpanel):
             layout.separator(factor=0.5)
         if not (stored.left_eye_bone and stored.right_eye_bone):
             fields(layout, stored, "left_eye_object", "right_eye_object")
+        layout.prop(stored, "body")
+        _say_what_is_missing(layout, stored)
         layout.operator("attention.find_bones", icon="VIEWZOOM")
         layout.operator("attention.face_cursor", icon="CURSOR")
         layout.prop(settings.scene_settings(context.scene), "show_face", text="Show Face Direction")
+
+
+def _say_what_is_missing(layout: UILayout, stored: CharacterSettings) -> None:
+    motions = {each.motion for each in stored.shape_keys}
+    eyes = (getattr(stored, f"{s}_eye_{kind}") for s in SIDES for kind in ("bone", "object"))
+    if not (any(eyes) or motions - {"BLINK", "BROW"}):
+        layout.label(text="No eyes were found: the head aims", icon="INFO")
+    sliders = MeasuredFace.loads(stored.measured_face).sliders
+    for each in sliders:
+        layout.label(
+            text=f"Blinks by {split_path(each.path)[1]}", icon="PROPERTIES", translate=False
+        )
+    if not (stored.left_lid_bone or stored.right_lid_bone or sliders or "BLINK" in motions):
+        layout.label(text="No lids were found: it does not blink", icon="INFO")
 
 
 class FacePanel(CharacterSubpanel):

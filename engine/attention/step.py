@@ -6,7 +6,7 @@ from ..arrays import Bools, Ints, some, where
 from ..geometry import affine_product, transform
 from ..inputs import NOTHING, EngineInput
 from ..looks import Reason
-from ..settings import AttentionSettings
+from ..settings import AttentionSettings, Parts
 from . import choice, perception
 from .decisions import TICK, Decisions
 from .perception import Verdict
@@ -99,7 +99,8 @@ class AttentionStep:
         drawn = np.where(moving[rows, best], int(Reason.MOVING), int(Reason.STATIC))
         reason = np.where(best == NOTHING, idle, drawn)
         # A look that was given up at once would be a twitch, unless something caught the eye.
-        shortest = np.maximum(ARRIVED * state.turn_time * (held != NOTHING) / TICK, SHORTEST_TICKS)
+        arriving = ARRIVED * state.turn_time * ((held != NOTHING) & (settings.parts != Parts.HEAD))
+        shortest = np.maximum(arriving / TICK, SHORTEST_TICKS)
         stays = (tick - state.decision["turn_tick"] < shortest) & (best != held)
         if tick and some(stays):
             stays &= settings.use_human_turns & ~(moving[rows, best] | self._is_sudden(index, best))

@@ -184,6 +184,7 @@ def _with_eyes(
         margin = mix(camera_avoidance.MARGIN / 2, camera_avoidance.MARGIN / 16, gaze.avoids_camera)
         radius = (settings.camera_angle + margin) * (1 - gaze.cued)
         angles = camera_avoidance.dodge(angles, geo.angles_of(in_head), radius)
+        angles = eye_offsets.within_limit(skeleton, angles, focus, settings.eye_limit)
 
     def point_at(angles: Floats) -> Floats:
         return geo.quat_rotate(skeleton.face, geo.direction_of(angles)) * focus[:, None]

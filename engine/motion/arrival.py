@@ -7,6 +7,7 @@ from ..arrays import Bools, Floats, Ints, ease, length
 from ..joint_limits import EYE_RANGE
 from ..turn_timing import LONGEST
 from .goals import Goals
+from .head_turns import WIND_UP_TIME
 from .turns import Turns
 
 LONGEST_LEAD = 1.9  # A turn starts at most this many seconds before its cue.
@@ -20,7 +21,7 @@ HEAD_DELAY = 0.05  # The head sets off this many seconds after the eyes.
 CUED_TIME = 0.7  # A turn to a cue takes this share of the time of an uncued one.
 EARLIEST = 0.22  # The eyes set off at most these seconds early, if they can reach without the head.
 SETTLED = np.radians(1.5)  # The head is this near,
-SETTLE_TIME = (0.3, 0.25)  # these seconds into the cue, and so many more for each radian.
+SETTLE_TIME = (0.3, 0.1)  # these seconds into the cue, and so many more for each radian.
 WITHOUT_TAIL = 0.6  # A turn that must stop on its frame gets this share of a human turn's time.
 SHARES = np.linspace(0, 1, 65)  # A turn's progress is searched at these shares of its time.
 
@@ -107,6 +108,7 @@ def _head_timing(
     longest = np.maximum((EARLIEST + late) / settles, late / np.maximum(settles - share, 1e-6))
     duration = np.where(np.isnan(asked), np.minimum(duration, longest), duration)
     settling = np.where(np.isnan(asked), np.minimum(settles * duration - late, EARLIEST), 0)
+    share = share + WIND_UP_TIME * 2 * settings.anticipation * (1 - share)
     with_eyes = HEAD_DELAY + np.maximum(share * duration, settling)
 
     near = 1 - SHARES[(size * (1 - ease(SHARES[:, None])) <= NEAR).argmax(axis=0)]

@@ -25,10 +25,16 @@ def eyes_in_head(
     point = head.undo(geo.direction_of(angles) / gaze.inverse_distance[:, None])
     angles = in_face(skeleton, point)
     apart = length(skeleton.eyes[0].ball.joint) if skeleton.eyes else 0.0
-    focus = np.maximum(length(point), np.maximum(apart / np.tan(CONVERGENCE), NEAREST_FOCUS))
-    # The far eye turns further than the line from between the two.
+    inward = np.minimum(CONVERGENCE, np.maximum(limit / 2, 1e-6))
+    focus = np.maximum(length(point), np.maximum(apart / np.tan(inward), NEAREST_FOCUS))
+    return within_limit(skeleton, angles, focus, limit), focus
+
+
+def within_limit(skeleton: PosedSkeleton, angles: Floats, focus: Floats, limit: Floats) -> Floats:
+    """The far eye turns further than the line from between the two, and it too keeps within it."""
+    apart = length(skeleton.eyes[0].ball.joint) if skeleton.eyes else 0.0
     limit = np.maximum(limit - apart * np.cos(limit) / focus, limit / 2)
-    return angles / np.maximum(excess(angles, limit), 1)[:, None], focus
+    return angles / np.maximum(excess(angles, limit), 1)[:, None]
 
 
 def excess(angles: Floats, limit: Floats) -> Floats:

@@ -20,6 +20,7 @@ NEAREST = 0.1  # Metres.
 NECK_USED = 0.9  # Past this share of the neck's limit, the spine does all that it can.
 DOWN_TO_EYES, UP_TO_EYES = 0.36, 0.25  # The shares of a look down, and up, that are the eyes'.
 LAZIEST = 0.4  # At a Variation of 1, a character leaves them up to this share of a turn aside.
+LEVEL, STEEP_TO_EYES = np.radians(20), 1.8  # For a cue: the pitch to start from, and a factor.
 MOST_TO_EYES = np.array([0.42, 0.46])  # As shares of the eye limit.
 
 
@@ -28,11 +29,14 @@ def has_place(turns: Turns) -> Bools:
     return (turns["target"] != NOTHING) | ~np.isnan(turns["point"][..., 0])
 
 
-def _left_to_eyes(angles: Floats, settings: MotionSettings) -> Floats:
+def _left_to_eyes(angles: Floats, is_cued: Bools, settings: MotionSettings) -> Floats:
     """The part of a look's yaw and pitch, from straight ahead, that the head does not turn."""
     shares = np.empty(angles.shape)
     shares[..., 0] = LAZIEST * settings.variation * noise.draw(settings.seed, "lazy head")
     shares[..., 1] = np.where(angles[..., 1] < 0, DOWN_TO_EYES, UP_TO_EYES)
+    # A cue is faced squarely, unless it is well above or below.
+    steep = np.maximum(1 - LEVEL / (np.abs(angles[..., 1]) + 1e-9), 0)
+    shares *= np.where(is_cued[..., None], (STEEP_TO_EYES * steep)[..., None] * (0, 1), 1)
     most: Floats = MOST_TO_EYES * settings.eye_limit[..., None]
     return clamp(angles * shares, -most, most) * settings.use_human_turns[..., None]
 
@@ -82,7 +86,8 @@ class Goals:
         share, keep = turns["head_share"], settings.keep_pose[..., None]
         is_automatic = np.isnan(share) & turns["with_eyes"]
         # A pose that Keep Pose adds uses up the eyes' range, so less of the turn is left to them.
-        to_eyes = turns["eye_offset"] - _left_to_eyes(gaze[..., :2] - body.ahead[frames], settings)
+        aside = gaze[..., :2] - body.ahead[frames]
+        to_eyes = turns["eye_offset"] - _left_to_eyes(aside, turns["is_cued"], settings)
         to_eyes *= 1 - keep
         for way, _ in self.ways:
             to_eyes *= np.where(way.applies(settings), way.eye_share(settings), 1)[..., None]
@@ -107,6 +112,6 @@ class Goals:
         asked = turns["chest_share"] * clamp(yaw, -CHEST_MOST_ASKED, CHEST_MOST_ASKED)
         own = joint_limits.chest_yaw(yaw, settings.chest_amount)
         beyond = clamp(np.abs(yaw) - NECK_USED * settings.yaw_limit, 0, CHEST_MOST_ASKED)
-        beyond *= turns["is_urgent"] & (settings.chest_amount > 0)
+        beyond *= turns["is_urgent"] * np.minimum(2 * settings.chest_amount, 1)
         own = np.copysign(np.maximum(np.abs(own), beyond), yaw)
         return np.where(settings.has_chest, np.where(np.isnan(asked), own, asked), 0)

@@ -70,6 +70,7 @@ def move(looks: LookFrames, in_manner: Floats) -> Head:
     nods = body.nods * (settings.acting * secondary)[..., None]
     angles = path[..., :2] + drift[..., :2] + mix(nods, body.face - body.pose, keep)
     along = (1 - settings.holding) * np.nan_to_num(turns["head_share"], nan=1)
+    along = along * np.where(turns["is_told"], 1, np.minimum(settings.drift, 1))
     late = round(WITH_MANNER * scene.fps)
     angles += smooth(shifted(in_manner * along[..., None], -late), late)
     limits = Limits.of(settings, body.pose, keep * body.face)

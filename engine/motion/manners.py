@@ -20,7 +20,7 @@ from .looks_per_frame import LookFrames
 JUMP_TIME = 0.07  # Seconds from one fixation to the next.
 DART_AXES = np.array([1.0, 0.6])  # The eyes go less far up and down than sideways.
 HOLD = np.radians((0.3, 0.7))  # The smallest and the largest darts. They go with the target's size.
-SCAN = np.radians((1.5, 6))  # The same for a scan. One that the character picks may be smaller.
+SCAN = np.radians((1.5, 6))  # The same for a scan. One that the character picks is smaller.
 ROAMING = np.radians((8, 6.5))  # The yaw and the pitch of a scan with no target.
 SEARCH = np.radians((24, 10))
 THINK = np.radians((15, 10))  # Aside and up.
@@ -85,11 +85,9 @@ class _Fixations:
                     * np.where(turns["is_cued"], np.minimum(darts, 1), darts)
                 )
             case Manner.SCAN:
-                radius = clamp(
-                    self._radius * np.where(is_told, 0.8, 0.5), SCAN[0] * is_told, SCAN[1]
-                )
+                told, own = clamp(0.8 * self._radius, *SCAN), np.minimum(self._radius, SCAN[1]) / 2
                 roaming = ROAMING * amount * np.minimum(np.where(is_told, 1, darts), 1.5)[..., None]
-                around = self._darts(radius * np.where(is_told, 1, darts))
+                around = self._darts(np.where(is_told, told, own * darts))
                 is_open = (turns["target"] == NOTHING) & (is_told | ~has_place(turns))
                 return np.where(is_open[..., None], self._chance * roaming, around)
             case Manner.READ:

@@ -8,7 +8,7 @@ import bpy
 from bpy.types import Object, Scene
 
 from ...scene.live import scheduler
-from ...scene.properties import settings
+from ...scene.properties import settings, twins
 from ...scene.read import index
 
 
@@ -41,7 +41,7 @@ def current() -> Context:
 def armature_of(obj: Object | None) -> Object | None:
     while obj and obj.type != "ARMATURE":
         obj = (obj.type == "MESH" and obj.find_armature()) or obj.parent
-    return obj
+    return obj and twins.face_of(obj)
 
 
 def objects(context: Context) -> list[Object]:

@@ -181,16 +181,20 @@ def owners_of(armatures: Sequence[Object]) -> list[Owner]:
     for rig, meshes in skin.bodies(bpy.data.objects).items():
         if rig in rigs:
             ours |= dict.fromkeys(shape_keys.local_keys(meshes))
-        elif (keys := shape_keys.local_keys(meshes)) and settings.is_baked(rig) and rig.users_scene:
+        elif (keys := shape_keys.local_keys(meshes)) and _is_baked_character(rig):
             others.update(keys)
     return [*rigs, *_baked_objects(rigs), *(each for each in ours if each not in others)]
 
 
+def _is_baked_character(rig: Object) -> bool:
+    return settings.is_baked(rig) and settings.is_character(rig) and bool(rig.users_scene)
+
+
 def _baked_objects(armatures: Collection[Object]) -> Iterator[Object]:
-    """The eyeballs and empties that were baked with these. They may have been unhooked since."""
-    objects = [e for e in bpy.data.objects if e.type != "ARMATURE" and records(e)]
+    """The eyeballs, empties and bodies that were baked with these. They may be unhooked now."""
+    objects = [e for e in bpy.data.objects if records(e) and not settings.is_character(e)]
     rigs_of: dict[str, list[Object]] = {}
-    for rig in (each for each in bpy.data.objects if objects and each.type == "ARMATURE"):
+    for rig in (each for each in bpy.data.objects if objects and settings.is_character(each)):
         for record in filter(lambda each: each.state, records(rig)):
             rigs_of.setdefault(state.stored(record).mark, []).append(rig)
     for obj in objects:

@@ -15,6 +15,7 @@ from ..keys.actions import Played
 from ..layer import gaze_layer, pose_backup
 from ..properties import settings
 from ..properties.bake import MARK
+from ..rig.links import assign
 from . import state
 
 CLOSED = 0.02  # A clip loops if no rotation's value differs by more than this between its ends.
@@ -35,16 +36,22 @@ class Clip:
         return cls(name, parts, (round(min(ends)), round(max(ends))))
 
     def loops(self, armature: Object) -> bool:
-        """Whether its bones end turned as they began. It may have travelled."""
-        found, ends = self.parts.get(armature, Played()).curves, {}
-        for (path, _), curve in found.items():
-            if ".rotation_" in path:
-                ends.setdefault(path, []).append(curves.evaluate(curve, np.array(self.frames)))
+        """Whether bones and props end as they began. The character may have travelled."""
+        ends, frames = {}, np.array(self.frames)
+        for owner, played in self.parts.items():
+            is_prop = isinstance(owner, Object) and owner not in _with_parents(armature)
+            for (path, _), curve in played.curves.items():
+                if ".rotation_" in path or (is_prop and path == "location"):
+                    ends.setdefault((owner, path), []).append(curves.evaluate(curve, frames))
         pairs = (np.array(each).T for each in ends.values())
         # A quaternion and its negative are the same turn.
         return all(
             min(np.abs(a - b).max(), np.abs(a + b).max() + (len(a) < 4)) < CLOSED for a, b in pairs
         )
+
+
+def _with_parents(obj: Object) -> list[Object]:
+    return [obj, *(_with_parents(obj.parent) if obj.parent else ())]
 
 
 def owners_in(scene: Scene) -> list[ID]:
@@ -146,7 +153,7 @@ def switching(scene: Scene, clips: Sequence[Clip], more: Iterable[ID]) -> Iterat
             for path in {path for each in played for path, _ in each.curves}:
                 if state.exists(owner, path) and not path.endswith("]"):
                     values[owner, path] = _resting(owner, path)
-                    undo.callback(_assign, owner, path, _value(owner, path))
+                    undo.callback(assign, owner, path, _value(owner, path))
         yield Switch(scene, owners, values)
 
 
@@ -160,7 +167,7 @@ class Switch:
         for owner in self.owners:
             _play(owner, clip.parts.get(owner, Played()), use_nla=False)
         for (owner, path), value in self.resting.items():
-            _assign(owner, path, value)
+            assign(owner, path, value)
 
     def fit_range(self, clip: Clip) -> None:
         scene, (start, end) = self.scene, clip.frames
@@ -191,8 +198,3 @@ def _resting(owner: ID, path: str) -> object:
     if path.startswith("pose.") and name == "rotation_quaternion":
         return 1, 0, 0, 0
     return 0.0 if path.startswith("key_blocks") and name == "value" else _value(owner, path)
-
-
-def _assign(owner: ID, path: str, value: object) -> None:
-    holder, _, name = path.rpartition(".")
-    setattr(owner.path_resolve(holder) if holder else owner, name, value)

@@ -14,12 +14,22 @@ from ...engine.motion.skeleton import Channels
 from ...errors import AttentionError
 from ..keys import curves, key_reduction, rotations
 from ..keys.actions import Played
-from ..keys.keyed_properties import EXACT, LOCATION, VALUE, Curves, KeyedProperty, interpolated
-from ..layer import shape_key_drivers
+from ..keys.keyed_properties import (
+    EXACT,
+    LOCATION,
+    NUMBER,
+    SCALE,
+    VALUE,
+    Curves,
+    KeyedProperty,
+    interpolated,
+)
+from ..layer import property_drivers, shape_key_drivers
 from ..properties.bake import MARK, Owner
 from ..read.characters import Character
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
+from ..rig.links import split_path
 from . import polish, retiming, state
 from .state import NOT_BAKED, Bake, Baked
 
@@ -63,6 +73,10 @@ def gaze_of(character: Character, channels: Channels, frame_range: FrameRange) -
     found: dict[Owner, Gaze] = {
         owner: dict(_joint_gaze(character, owner, channels)) for owner in character.layers
     }
+    frames = shape_key_drivers.action_frames(frame_range, len(channels["blink"]))
+    for slider in character.sliders:
+        added = property_drivers.gaze(character.obj, slider, channels, frames)
+        found[character.obj][KeyedProperty(slider.path, NUMBER)] = added
     for key in character.shape_keys:
         block = shape_keys.block_of(key)
         keyed = KeyedProperty(block.path_from_id("value"), VALUE)
@@ -78,7 +92,7 @@ def _joint_gaze(
     body, kinds = character.sampled_body.body, Counter(map(_kind, character.joints))
     total = sum(TOLERANCE_SHARES[k] for k in {"eye" if k == "lid" else k for k in kinds} - {"arm"})
     for role, joint in character.layers[owner].items():
-        posed, gaze, kind = joint.on(owner), channels[role], _kind(role)
+        posed, gaze, kind = joint.on(owner), joint.own(channels[role]), _kind(role)
         share = TOLERANCE_SHARES[kind] / total / (kinds[kind] if kind in {"neck", "chest"} else 1)
         path, is_body = posed.path_from_id("location"), kind in {"chest", "arm"}
         # A head that is given is the user's animation, even where a cue turns it. Its keys are
@@ -89,7 +103,9 @@ def _joint_gaze(
             is_body, share = True, 0.0
         # Errors in a location count as angles seen from a few centimetres away.
         keyed = KeyedProperty(path, LOCATION, joint.bone, body.height / 50, is_body, share)
-        if joint.shifts and np.abs(gaze[:, 3:]).max() > 1e-6 * body.height:
+        if joint.scales:
+            yield replace(keyed, path=posed.path_from_id("scale"), mode=SCALE), gaze[:, 3:]
+        elif joint.shifts and np.abs(gaze[:, 3:]).max() > 1e-6 * body.height:
             yield keyed, gaze[:, 3:]
         if joint.turns:
             path = posed.path_from_id(rotations.path_of(posed.rotation_mode))
@@ -108,7 +124,7 @@ def _kind(role: str) -> str:
 def refuse_hidden_keys(character: Character, gaze: dict[Owner, Gaze]) -> None:
     name = character.obj.name
     keyed = {each.group for each in gaze[character.obj]}
-    for joint in character.joints.values():
+    for joint in character.layers[character.obj].values():
         if joint.retarget and joint.bone in keyed:
             raise AttentionError(
                 f"Bone '{joint.bone}' of '{name}' has the constraint '{joint.retarget}', which "
@@ -117,6 +133,7 @@ def refuse_hidden_keys(character: Character, gaze: dict[Owner, Gaze]) -> None:
             )
     for owner in character.layers:
         driven = {curve.data_path for curve in compat.drivers(owner) if not curve.mute}
+        driven -= property_drivers.ours(owner).keys()
         for each in (each for each in gaze[owner] if each.path in driven):
             what = f"Bone '{each.group}' of '{name}'" if each.group else f"'{owner.name}'"
             raise AttentionError(
@@ -153,7 +170,7 @@ def plan(
         if path in properties or (is_wanted and state.exists(owner, path)):
             properties[path] = replace(properties.get(path, each), polish=edits)
     for path, each in properties.items():
-        values = np.zeros((len(tolerances), 1 if each.keyed.mode == VALUE else 3), np.float32)
+        values = np.zeros((len(tolerances), min(len(each.keyed.default), 3)), np.float32)
         values[kept] = before.get(_motion_of(each.keyed), 0)
         values[new] = now[path][options.frames] if path in now else 0
         properties[path] = replace(each, gaze=values)
@@ -169,7 +186,7 @@ def plan(
 
 def _motion_of(keyed: KeyedProperty) -> tuple[str, bool]:
     """A name for what the property moves, which is the same in any rotation mode."""
-    return keyed.path.rpartition(".")[0], keyed.is_rotation
+    return split_path(keyed.path)[0] if keyed.is_rotation else keyed.path, keyed.is_rotation
 
 
 def write(played: Played, bake: Bake, own: Values, below: Values | None, edited: Curves) -> Bake:

@@ -12,6 +12,7 @@ from ..keys.actions import Played, Player
 from ..layer import shape_key_drivers
 from ..properties import settings
 from ..properties.bake import Owner, Record, records
+from ..rig.links import assign
 from . import format_1, nla_strips, rotation_modes, state, top_action, user_keys
 from .state import Bake
 
@@ -111,9 +112,8 @@ def _restore(owner: Owner, bake: Bake, in_place: bool) -> list[Action | None]:
         if not (bake.is_copy or animation.action):
             _lift_body(owner, bake)
         for path, value in bake.resting.items():
-            holder, _, name = path.rpartition(".")
-            if state.exists(owner, holder):
-                setattr(owner.path_resolve(holder) if holder else owner, name, value)
+            if state.exists(owner, path):
+                assign(owner, path, value)
     return own
 
 

@@ -7,7 +7,7 @@ from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, Key, Scene
+from bpy.types import ID, Key, Object, Scene
 
 from ... import compat
 from ...engine.arrays import Floats
@@ -15,7 +15,7 @@ from ..keys import curves, key_reduction
 from ..keys.actions import Played, Player
 from ..keys.keyed_properties import VALUE, Channel, KeyedProperty
 from ..keys.playing import played
-from ..layer import shape_key_drivers
+from ..layer import property_drivers, shape_key_drivers
 from ..properties import settings
 from ..properties.bake import Owner
 from . import nla_strips, removal
@@ -35,11 +35,14 @@ def temporaries() -> Iterator[list[ID]]:
 def unbaked(owner: Owner, temporary: list[ID]) -> Owner:
     """The object or the shape keys as they would be with no bake: a copy, if that differs."""
     is_keys = isinstance(owner, Key)
-    if not (settings.is_baked(owner) or (is_keys and compat.uses_nla(owner))):
+    is_driven = compat.uses_nla(owner) if is_keys else property_drivers.ours(owner)
+    if not (settings.is_baked(owner) or is_driven):
         return owner
     temporary.append(made := (owner.user if is_keys else owner).copy())
     copy = cast(Owner, made.path_resolve("shape_keys") if is_keys else made)
     temporary += removal.take_off_copy(copy)
+    if isinstance(copy, Object):
+        property_drivers.remove(copy)
     return copy
 
 

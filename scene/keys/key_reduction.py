@@ -9,6 +9,7 @@ import numpy as np
 from ...engine.arrays import Bools, Floats, Ints, length
 from . import curves
 
+LEVEL = 1e-5  # A channel that changes by less needs no keys between its ends.
 CORNER = 3  # A change of speed by this factor within a frame.
 
 Motion = Callable[[Floats], Floats]  # From F frames, in order, to (F, n) values.
@@ -100,10 +101,13 @@ def thin(motion: Motion, samples: Samples, tolerances: Floats) -> list[curves.Ke
     keys = fit.choose(is_kept)
     kinds = np.where(np.diff(keys, append=0) == 1, curves.LINEAR, curves.BEZIER)
     kinds[samples.jumps[keys]] = curves.CONSTANT
-    return [
-        curves.joined(frames[keys], column, kinds, slopes)
-        for column, slopes in zip(values[keys].T, fit.slopes[keys].T, strict=True)
-    ]
+    found = []
+    for column, slopes in zip(values.T, fit.slopes.T, strict=True):
+        own = is_kept[keys] | (np.ptp(column) > LEVEL)
+        found.append(
+            curves.joined(frames[keys[own]], column[keys[own]], kinds[own], slopes[keys[own]])
+        )
+    return found
 
 
 def _slopes(samples: Samples) -> Floats:

@@ -16,7 +16,7 @@ from ...engine.arrays import Floats
 from ..read.face.shape_keys import FULL_LOOK as FULL_LOOK
 from . import curves, key_reduction, rotations
 
-LOCATION, VALUE = "LOCATION", "VALUE"
+LOCATION, SCALE, VALUE, NUMBER = "LOCATION", "SCALE", "VALUE", "NUMBER"
 BETWEEN_FRAMES = np.radians(0.02)  # A straight line that is further off than this gets more keys.
 EXACT = np.radians(0.0025)  # The tolerance for keys that stand for the user's own animation.
 
@@ -31,7 +31,7 @@ def interpolated(frames: Floats, known: Floats, values: Floats) -> Floats:
 @dataclass(frozen=True)
 class KeyedProperty:
     path: str
-    mode: str  # A rotation mode, LOCATION or VALUE.
+    mode: str  # A rotation mode, LOCATION, SCALE, a shape key's VALUE, or any other NUMBER.
     group: str = ""
     reach: float = 1.0  # For a location: the distance from which its errors are seen as angles.
     is_body: bool = False  # Edits to its baked keys are body animation, which the gaze allows for.
@@ -39,16 +39,21 @@ class KeyedProperty:
 
     @property
     def is_rotation(self) -> bool:
-        return self.mode not in {LOCATION, VALUE}
+        return self.mode not in {LOCATION, SCALE, VALUE, NUMBER}
 
     @property
     def is_quaternion(self) -> bool:
         return self.mode == "QUATERNION"
 
     @property
+    def _multiplies(self) -> bool:
+        return self.mode in {"QUATERNION", SCALE}
+
+    @property
     def default(self) -> Floats:
         """What the NLA starts from, and what leaves a value as it is in a Combine strip."""
         special = {"QUATERNION": (1, 0, 0, 0), "AXIS_ANGLE": (0, 0, 0, 0), VALUE: (0,)}
+        special |= {SCALE: (1, 1, 1), NUMBER: (0,)}
         return np.array(special.get(self.mode, (0, 0, 0)), float)
 
     @property
@@ -89,25 +94,25 @@ class KeyedProperty:
         if self.mode == VALUE:
             # A lid that the animator has half closed blinks through the other half.
             return own + (1 - own) * gaze
-        if self.mode == LOCATION:
-            return own + gaze
+        if not self.is_rotation:
+            return own * (1 + gaze) if self.mode == SCALE else own + gaze
         turned = geo.compose(self._quaternions(own), geo.quat_from_rotvec(gaze))
         return rotations.to_channels(turned, self.mode, own[0])
 
     def gaze_between(self, own: Floats, values: Floats) -> Floats:
         if self.mode == VALUE:
             return np.divide(values - own, 1 - own, out=np.zeros(own.shape), where=own != 1)
-        if self.mode == LOCATION:
-            return values - own
+        if not self.is_rotation:
+            return (values - own) / (np.where(own, own, 1) if self.mode == SCALE else 1)
         back = geo.quat_conjugate(self._quaternions(own))
         return geo.rotvec_from_quat(geo.compose(back, self._quaternions(values)))
 
     def difference(self, before: Floats, after: Floats) -> Floats:
         """What `added` takes. It means the same in a copied action and in a Combine strip."""
-        return self.gaze_between(before, after) if self.is_quaternion else after - before
+        return self.gaze_between(before, after) if self._multiplies else after - before
 
     def added(self, values: Floats, difference: Floats) -> Floats:
-        return self.with_gaze(values, difference) if self.is_quaternion else values + difference
+        return self.with_gaze(values, difference) if self._multiplies else values + difference
 
     def for_strip(self, below: Floats, values: Floats) -> Floats:
         """What a Combine strip must hold to turn `below` into the values."""

@@ -18,10 +18,11 @@ from ...engine import geometry as geo
 from ...engine.arrays import Floats
 from ...engine.motion.skeleton import Channels
 from ..keys import curves, rotations
+from ..properties import settings
 from ..read.characters import Character, Layer, LayeredJoint
 from ..read.frame_range import FrameRange
 from ..rig.links import LAYER_NAME
-from . import channel_drivers
+from . import channel_drivers, property_drivers
 
 # A custom property on the action, which says what it was built for.
 MARK = "visual_attention_layer"
@@ -31,14 +32,14 @@ def _layout(owner: Object, layer: Layer) -> Iterator[tuple[str, str, int]]:
     """Role, data path and index of each curve."""
     for role, each in layer.items():
         posed = each.on(owner)
-        for channel in (rotations.path_of(posed.rotation_mode), "location")[: 1 + each.shifts]:
+        for channel in (rotations.path_of(posed.rotation_mode), each.shifted)[: 1 + each.shifts]:
             path = posed.path_from_id(channel)
             yield from ((role, path, index) for index in range(len(getattr(posed, channel))))
 
 
 def _signature(owner: Object, layer: Layer, frame_range: FrameRange) -> str:
     modes = [(role, each.bone, each.on(owner).rotation_mode) for role, each in layer.items()]
-    shifting = sorted(role for role, each in layer.items() if each.shifts)
+    shifting = sorted(role + " scale" * each.scales for role, each in layer.items() if each.shifts)
     return repr((frame_range.start, frame_range.end, frame_range.stretch, modes, shifting))
 
 
@@ -106,7 +107,7 @@ def write_one(
 ) -> ActionConstraint:
     """Returns one of its constraints."""
     constraint = _intact(owner, layer, frame_range) or _build(owner, layer, frame_range)
-    channel_drivers.update(owner, owner, channel_drivers.face_controls(layer))
+    channel_drivers.update(owner, channel_drivers.layered_bones({owner: layer}))
     if overwrite(owner, layer, constraint, channels):
         owner.update_tag(refresh={"DATA" if owner.pose else "OBJECT"})
     return constraint
@@ -120,7 +121,8 @@ def overwrite(
     values = {role: _values(owner, each, channels[role]) for role, each in layer.items()}
     changed = [
         curves.overwrite(
-            found.find(path, index=index), values[role][path.endswith("location")][:, index]
+            found.find(path, index=index),
+            values[role][path.endswith(layer[role].shifted)][:, index],
         )
         for role, path, index in _layout(owner, layer)
     ]
@@ -145,16 +147,22 @@ def read(character: Character, frame_range: FrameRange) -> Channels:
 
 def _values(owner: Object, joint: LayeredJoint, offsets: Floats) -> tuple[Floats, Floats]:
     # The constraint splits the bone's matrix anew, and counts a negative scale as a half turn.
+    offsets = joint.own(offsets)
     turns = offsets[:, :3] * np.array(joint.signs) * np.prod(joint.signs) * joint.turns
     rotation = rotations.to_channels(geo.quat_from_rotvec(turns), joint.on(owner).rotation_mode)
-    return rotation, offsets[:, 3:] @ _to_parent(owner, joint).T
+    return rotation, offsets[:, 3:] @ _to_parent(owner, joint).T + joint.scales
 
 
 def _offsets(owner: Object, joint: LayeredJoint, values: Floats) -> Floats:
     rotation = values[:, :-3] if joint.shifts else values
     turns = geo.rotvec_from_quat(rotations.from_channels(rotation, joint.on(owner).rotation_mode))
-    shifts = values[:, -3:] @ geo.matrix_inverse(_to_parent(owner, joint)).T * joint.shifts
-    return np.concatenate([turns * np.array(joint.signs) * np.prod(joint.signs), shifts], axis=1)
+    shifts = (
+        (values[:, -3:] - joint.scales)
+        @ geo.matrix_inverse(_to_parent(owner, joint)).T
+        * joint.shifts
+    )
+    turns *= np.array(joint.signs) * np.prod(joint.signs)
+    return joint.own(np.concatenate([turns, shifts], axis=1), back=True)
 
 
 def _to_parent(owner: Object, joint: LayeredJoint) -> Floats:
@@ -170,7 +178,7 @@ def _build(owner: Object, layer: Layer, frame_range: FrameRange) -> ActionConstr
     slot = compat.add_slot(action, owner)
     frames = np.arange(frame_range.frames, dtype=float)
     for role, path, index in _layout(owner, layer):
-        rest = path.endswith("quaternion") and index == 0
+        rest = path.endswith("scale") or (path.endswith("quaternion") and index == 0)
         curve = compat.add_curve(action, slot, path, index, layer[role].bone)
         curves.append(curve, frames, np.full(frame_range.frames, float(rest)))
     if not owner.pose:
@@ -237,6 +245,7 @@ def _detach(owner: Object) -> list[Action | None]:
             else:
                 layer.driver_remove("eval_time")
                 posed.constraints.remove(layer)
+    property_drivers.remove(owner)
     if played:
         channel_drivers.update(owner)
         compat.tidy(owner)
@@ -244,8 +253,13 @@ def _detach(owner: Object) -> list[Action | None]:
 
 
 def layered_objects(objects: Iterable[Object]) -> list[Object]:
-    """The eyeballs and empties among these that have a layer."""
-    return [obj for obj in objects if LAYER_NAME in obj.constraints and not obj.library]
+    """Those that have a layer and are no character: eyeballs, empties and bodies."""
+
+    def has_layer(obj: Object) -> bool:
+        is_body = obj.pose and not settings.is_character(obj)
+        return any(LAYER_NAME in e.constraints for e in (obj.pose.bones if is_body else [obj]))
+
+    return [obj for obj in objects if has_layer(obj) and not obj.library]
 
 
 def _discard(layers: Iterable[Action]) -> None:

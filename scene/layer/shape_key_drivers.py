@@ -25,7 +25,7 @@ from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig import skin
 from ..rig.key_eyes import WAYS
-from . import channel_drivers
+from . import channel_drivers, property_drivers
 
 MOST_TAKEN = 0.99  # Gaze is a share of the way to 1, so it cannot move a key that is at 1.
 SQUINT = 0.22  # A squint key at 1 is taken to close this share of the eye.
@@ -136,13 +136,15 @@ def write(
 ) -> None:
     blocks = [shape_keys.block_of(key) for key in character.shape_keys]
     keep = {(block.id_data, block.path_from_id("value")) for block in blocks}
-    lids = channel_drivers.face_controls(character.joints)
+    layered = channel_drivers.layered_bones(character.layers)
     for mesh in meshes:
+        channel_drivers.update(mesh, layered)
         if keys := getattr(mesh.data, "shape_keys", None):
-            channel_drivers.update(keys, character.obj, lids)
+            channel_drivers.update(keys, layered)
             if shape_keys.is_local(mesh):
                 remove_from(keys, keep)
     frames = action_frames(frame_range, frame_range.frames)
+    property_drivers.write(character.obj, character.sliders, channels, frames)
     for key, block in zip(character.shape_keys, blocks, strict=True):
         if not (curve := _driver_of(block)):
             resting = block.value
@@ -169,6 +171,7 @@ def read(key: ShapeKey, frame_range: FrameRange) -> Floats | None:
 def remove(meshes: Iterable[Object]) -> None:
     for mesh in meshes:
         keys = getattr(mesh.data, "shape_keys", None)
+        channel_drivers.update(mesh)
         if keys:
             channel_drivers.update(keys)
         if keys and shape_keys.is_local(mesh):

@@ -273,6 +273,7 @@ def _setup_for(description: SceneDescription) -> SamplingSetup:
 def _setup(index: SceneIndex, characters: list[Character], broken: list[Object]) -> SamplingSetup:
     armatures = [each.obj for each in characters]
     objects = [joint.obj for each in characters for joint in each.objects]
+    objects += [each.twin for each in characters if each.twin]
     baked = filter(settings.is_baked, armatures + objects)
     return SamplingSetup(
         index.scene,

@@ -52,7 +52,8 @@ def _compare(cache: GazeCache, row: int, known: Bools) -> str:
     for keyed, gaze in gaze_keys.gaze_of(character, channels, cache.description.frame_range)[
         character.obj
     ].items():
-        if not (curve := found.get(keyed.channels[0])):
+        is_posed = keyed.is_rotation or keyed.mode == LOCATION
+        if not (is_posed and (curve := found.get(keyed.channels[0]))):
             continue
         at = curves.get(curve)[:, 0] / frame_range.stretch - frame_range.start
         at = np.intersect1d(at.round(2), np.flatnonzero(known)).astype(int)

@@ -70,10 +70,14 @@ def store_eye_sights(armature: Object) -> None:
 
 
 def is_for_eyes(armature: Object, obj: Object) -> bool:
-    """Whether the object may be one of the character's eyeballs, or a target that they track."""
+    """Whether the object may be the character's eyeball, its eyes' target, or its body."""
     stored = _stored(armature)
     eyeballs = filter(None, (stored.left_eye_object, stored.right_eye_object))
-    return follows(obj, armature) or any(follows(each, obj) for each in (armature, *eyeballs))
+    return (
+        obj == stored.body
+        or follows(obj, armature)
+        or any(follows(each, obj) for each in (armature, *eyeballs))
+    )
 
 
 def _head_rest(armature: Object) -> Quaternion:

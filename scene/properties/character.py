@@ -81,6 +81,7 @@ class ShapeKeySettings(PropertyGroup):
         ("DOWN", "Look Down", "Turns the eye down"),
         ("LEFT", "Look Left", "Turns the eye to the character's left"),
         ("RIGHT", "Look Right", "Turns the eye to the character's right"),
+        ("BROW", "Lift Brow", "Lifts a brow, on a stress or in surprise"),
     )
 
 
@@ -139,7 +140,6 @@ class CharacterSettings(PropertyGroup):
         0,
         1e9,
         subtype="DISTANCE",
-        keyable=False,
     )
     eye_contact: factor(
         "Eye Contact", "At 0 it avoids a partner's eyes, and at 1 never leaves them", 0.5
@@ -204,6 +204,13 @@ class CharacterSettings(PropertyGroup):
     measured: record(StringProperty)  # What the controls do; see `rig.model.Measured`.
     left_lid_bone: text("Left Lid", "The bone that shuts the left eye", update=_lid_chosen)
     right_lid_bone: text("Right Lid", "The bone that shuts the right eye", update=_lid_chosen)
+    left_brow_bone: text("Left Brow", "The bone to lift. With none chosen, brows are found by name")
+    right_brow_bone: text(
+        "Right Brow", "The bone to lift. With none chosen, brows are found by name"
+    )
+    body: pointer(
+        "Body", "Another armature of this person, which has the same neck and head", Object
+    )
     measured_face: record(StringProperty)  # See `rig.lid_model.MeasuredFace`.
     face_forward: vector("Face Forward", "Where the face points, in the head bone's space")
     face_up: vector("Face Up", "Toward the top of the head, in the head bone's space")

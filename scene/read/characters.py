@@ -17,8 +17,10 @@ from ...errors import AttentionError
 from ..properties import bone_mapping, recordings, settings
 from ..rig import controls
 from ..rig.hands import find_palms
+from ..rig.lid_model import MeasuredFace, Slider
 from ..rig.model import Anatomy, Eye, Joint, ObjectJoint, Triple
 from ..rig.resolve import resolve
+from ..rig.skin import body_of
 from .body.vehicles import Vehicle, vehicle_of
 from .face import brows, lid_keys, lids, own_face, pupils
 from .face.own_face import OwnFace
@@ -49,6 +51,19 @@ class LayeredJoint:
     shifts: bool
     signs: tuple[float, ...]
     retarget: str  # The user's constraint that the gaze must come after, or "".
+    scales: bool = False  # Its shift is added to its scale, and not to its location.
+    axes: tuple[float, ...] = ()  # For a bone of the body: from the face's bone's space to its own.
+
+    def own(self, offsets: Floats, back: bool = False) -> Floats:
+        """Its role's offsets in its own space, or `back` out of it."""
+        if not self.axes:
+            return offsets
+        axes = np.reshape(self.axes, (3, 3))
+        return (offsets.reshape(-1, 3) @ (axes if back else axes.T)).reshape(offsets.shape)
+
+    @property
+    def shifted(self) -> str:
+        return "scale" if self.scales else "location"
 
     @property
     def bone(self) -> str:
@@ -93,10 +108,13 @@ class Character:
     influence: AnimatedValue
     speaking: AnimatedValue
     shape_keys: tuple[ShapeKey, ...]
+    sliders: tuple[Slider, ...]
     closing: lids.Closing
     pupil_keys: tuple[pupils.PupilKey, ...]
     own_face: OwnFace
     joints: dict[str, LayeredJoint]  # What the gaze moves, by role.
+    twin: Object | None  # A second armature with the same neck and head,
+    twin_joints: dict[str, LayeredJoint]  # and what the gaze moves there.
     brow_lifts: dict[str, Triple]  # By role: the location of a brow bone that is fully lifted.
     objects: dict[ObjectJoint, ObjectPoseProbe]  # Eyeballs, and empties that eyes track.
     signs: dict[Joint, tuple[float, ...]]  # Of the scale of each that is sampled.
@@ -127,8 +145,10 @@ class Character:
         found: dict[Object, Layer] = {self.obj: {}}
         for role, each in self.joints.items():
             owner = self.obj if isinstance(each.joint, str) else each.joint.obj
-            found.setdefault(owner, {})[role] = each
-        return found
+            # A bone that copies the body's has the gaze from there.
+            if not (role in self.twin_joints and each.retarget):
+                found.setdefault(owner, {})[role] = each
+        return found | ({self.twin: self.twin_joints} if self.twin and self.twin_joints else {})
 
     def pose_probes(self) -> list[BonesProbe | ObjectPoseProbe]:
         return [self.sampled_body.pose, *self.objects.values()]
@@ -202,7 +222,8 @@ def character(
             parameters["eye_limit"] = min(parameters["eye_limit"], eye_reach(shape_keys))
     uses_brows = needs.brows or brows.are_used(obj, parameters["expression"], scene_index)
     meshes = scene_index.meshes_of_armature.get(obj, []) if uses_brows else []
-    shape_keys += (brow_keys := brows.keys(obj, meshes, shape_keys))
+    shape_keys += brows.keys(obj, meshes, shape_keys)
+    brow_keys = any(key.motion == "BROW" for key in shape_keys)
     acts = (
         needs.acting_lids or parameters["lids"] != 0.0 or _has_locked(stored.lock, "wide", "squint")
     )
@@ -224,7 +245,8 @@ def character(
         parameters["seed"], lock, saved_take = new_seed, "", ""
 
     # Approved frames may need any bone, whatever has been switched off since.
-    uses_eyes = bool(lock) or stored.parts != "HEAD" or needs.eyes
+    twin = body_of(obj)
+    uses_eyes = bool(lock or twin) or stored.parts != "HEAD" or needs.eyes
     uses_lids = uses_eyes or parameters["blink_rate"] or parameters["droop"] or needs.lids or acts
     uses_chest = lock or parameters["chest_amount"] or needs.chest
     joints = _joints(obj, body, bool(uses_chest), bool(uses_eyes), bool(uses_lids))
@@ -243,10 +265,13 @@ def character(
         influence=scene_index.signal(obj, "attention.influence"),
         speaking=scene_index.signal(obj, "attention.speaking"),
         shape_keys=tuple(key for key in shape_keys if is_used.get(key.motion, uses_eyes)),
+        sliders=_sliders(obj) if uses_lids else (),
         closing=closing,
         pupil_keys=tuple(pupils.measure(obj, body, shape_keys, scene_index)) if uses_eyes else (),
         own_face=OwnFace(),
         joints=joints,
+        twin=twin,
+        twin_joints=dict(_twin_joints(obj, twin, joints)) if twin else {},
         brow_lifts={f"brow{index}": each for index, each in enumerate(lifts.values())},
         objects={each: scene_index.object_pose(each.obj) for each in objects},
         signs={each: _signs(obj, each) for each in (*shape.pose.bones, *objects)},
@@ -259,6 +284,26 @@ def character(
         output=Output.BAKE if settings.is_baked(obj) else Output.LAYER,
     )
     return replace(found, own_face=own_face_of(found, scene_index))
+
+
+def _sliders(obj: Object) -> tuple[Slider, ...]:
+    found = MeasuredFace.loads(settings.character(obj).measured_face).sliders
+    try:
+        return tuple(each for each in found if isinstance(obj.path_resolve(each.path), float))
+    except ValueError:  # It has been renamed, which the panel reports as not being able to blink.
+        return ()
+
+
+def _twin_joints(obj: Object, twin: Object, joints: Layer) -> Iterator[tuple[str, LayeredJoint]]:
+    # The two stand together, so this is the same on any frame.
+    to_twin = (twin.matrix_world.inverted_safe() @ obj.matrix_world).to_3x3().normalized()
+    for role, each in joints.items():
+        if each.bone in twin.pose.bones and not role.startswith(("eye", "lid", "brow")):
+            rests = (rig.pose.bones[each.bone].bone.matrix_local.to_3x3() for rig in (twin, obj))
+            axes = np.array(next(rests).transposed() @ to_twin @ next(rests)).round(4).ravel()
+            copier = controls.retarget_of(twin, each.bone)
+            own = {"signs": _signs(twin, each.bone), "retarget": copier.name if copier else ""}
+            yield role, replace(each, axes=tuple(axes.tolist()), **own)
 
 
 def _has_locked(lock: str, *roles: str) -> bool:
@@ -341,6 +386,7 @@ def _joints(obj: Object, body: Anatomy, chest: bool, eyes: bool, blinks: bool) -
     ]
     for index, each in enumerate(moved if blinks else ()):
         add(f"lid{index}", each.bone, any(each.move[:3] or [1]), any(each.move[3:] or [1]))
+        found[f"lid{index}"] = replace(found[f"lid{index}"], scales=each.scales)
     if len({each.joint for each in found.values()}) < len(found):
         raise AttentionError(
             f"'{obj.name}' has one bone in two roles. Choose a different bone for each under Rig."

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from bpy.types import Collection, LayerCollection, Material, Object, Scene
+from bpy.types import Collection, LayerCollection, Material, Object, Scene, ViewLayer
 
 from ... import compat
 from ..properties import settings
@@ -33,8 +33,13 @@ def characters(scene: Scene) -> list[Object]:
     return [obj for obj in scene.objects if settings.is_character(obj)]
 
 
+def with_backgrounds(scene: Scene) -> list[Scene]:
+    return reachable([scene], lambda each: [each.background_set] if each.background_set else [])
+
+
 def tagged(scene: Scene) -> list[Object | Collection]:
-    owners = (*scene.objects, *scene.collection.children_recursive)
+    every = with_backgrounds(scene)
+    owners = (e for each in every for e in (*each.objects, *each.collection.children_recursive))
     return [owner for owner in dict.fromkeys(owners) if settings.is_tagged(owner)]
 
 
@@ -69,7 +74,7 @@ class SceneIndex:
     @cached_property
     def objects(self) -> dict[Object, None]:
         """An ordered set."""
-        return dict.fromkeys(self.scene.objects)
+        return dict.fromkeys(obj for each in with_backgrounds(self.scene) for obj in each.objects)
 
     @cached_property
     def meshes_of_armature(self) -> dict[Object, list[Object]]:
@@ -86,13 +91,20 @@ class SceneIndex:
     @cached_property
     def in_rendered_collection(self) -> set[Object]:
         layers = [layer for layer in self.scene.view_layers if layer.use] or self.scene.view_layers
+        layers = [*layers, *self._background_layers]
         return {obj for layer in layers for obj in _contents(layer.layer_collection, True)}
 
     @cached_property
     def hidden_in_viewport(self) -> set[Object]:
-        layer = self.scene.view_layers[0].layer_collection
-        shown = {obj for obj in _contents(layer, False) if not obj.hide_viewport}
+        layers = (e.layer_collection for e in (self.scene.view_layers[0], *self._background_layers))
+        shown = {obj for each in layers for obj in _contents(each, False) if not obj.hide_viewport}
         return self.objects.keys() - shown
+
+    @property
+    def _background_layers(self) -> list[ViewLayer]:
+        """Blender shows a background scene through its first layer that renders."""
+        layers = (each.view_layers for each in with_backgrounds(self.scene)[1:])
+        return [next((e for e in each if e.use), each[0]) for each in layers]
 
     @cached_property
     def may_have_sounds(self) -> bool:

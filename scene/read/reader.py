@@ -237,7 +237,7 @@ def _relations(
     everyone: list[Character], targets: list[Target], voices: list[int], faces: list[int]
 ) -> tuple[Bools, Bools]:
     allowed = np.ones((len(everyone), len(targets)), bool)
-    rows = {each.obj: row for row, each in enumerate(everyone)}
+    rows = {obj: row for row, each in enumerate(everyone) for obj in (each.obj, each.twin) if obj}
     for column, target in enumerate(targets):
         for member in target.members:
             if member in rows:

@@ -10,6 +10,7 @@ from . import names
 from .controls import Wiring, can_slide, prominence
 from .links import LAYER_NAME
 from .model import Joint
+from .shape_keys import LEVEL
 
 # Patterns for the end of a key's name, without case or separators. The first that matches wins.
 RAISERS = (
@@ -26,13 +27,17 @@ _UNDER = frozenset(("b", "bot", "bottom", "low", "lower", "under"))
 
 @lru_cache(maxsize=256)
 def brow_keys(keys: tuple[str, ...]) -> list[str]:
-    stems = {key: "".join(w for w in names.words(key) if w not in names.SIDES) for key in keys}
+    plain = {key: LEVEL.sub("", key) for key in keys}
+    words = {
+        key: names.words(each) for key, each in plain.items() if each == key or each not in keys
+    }
+    stems = {key: "".join(w for w in each if w not in names.SIDES) for key, each in words.items()}
     for pattern in RAISERS:
         if found := [key for key, stem in stems.items() if re.search(f"({pattern})$", stem)]:
             # A key for both brows is left out where each has its own, or the lift would double.
-            sided = [names.words(key) for key in found if names.side(key)]
+            sided = [words[key] for key in found if names.side(key)]
             halved = {tuple(w for w in each if w not in names.SIDES) for each in sided}
-            return [key for key in found if names.words(key) not in halved]
+            return [key for key in found if words[key] not in halved]
     return []
 
 

@@ -96,6 +96,12 @@ class Wiring:
             found += self._targets(constraint)
         return [each for each in found if each in bones]
 
+    def behind_modifiers(self, mesh: Object) -> list[str]:
+        """The bones that deform a mesh through a hook, a lattice or the like."""
+        others = (each for each in mesh.modifiers if each.type != "ARMATURE")
+        found = (b for e in others for link in links_of(e) for b in self._bones_behind(*link, ()))
+        return [each for each in found if each in self._armature.pose.bones]
+
     def _targets(self, constraint: Constraint) -> list[str]:
         if constraint.name == LAYER_NAME or not constraint.enabled:
             return []

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from bpy.types import Object
 
-from . import eye_controls, eye_objects, eyes, head_and_neck
+from . import eye_controls, eye_objects, eyes, head_and_neck, standing_pose
 from .controls import Wiring
 from .face_direction import FaceDirection, find_face_direction
 from .head_controls import HeadControl, HeadControls
@@ -16,11 +16,13 @@ from .lids import with_lids
 from .model import BoneMapping, Measured
 from .resolve import bone_named, triple
 from .shape_keys import find_morphs
-from .skeleton import Array, Skeleton, length
+from .skeleton import Array, Skeleton, degrees_between, length, unit
 from .skin import Skin, sample
 from .trial import Trial, trial_of
 
 Eyeball = TypeVar("Eyeball", int, eye_objects.Eyeball)  # A bone's index, or an object.
+UNSURE = "The rest pose does not show which way the face points. Check it."
+DISAGREE = 40  # Degrees.
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,39 @@ def find(
     with trial_of(armature) as trial:
         found = _measured_head(skeleton, trial, bones, chosen) if with_controls else None
         found = found or _plain_head(skeleton, bones[0] if chosen is None else chosen)
-        return _mapping(skeleton, skin, meshes, trial if with_controls else None, found, doubts)
+        mapping = _mapping(skeleton, skin, meshes, trial if with_controls else None, found, doubts)
+        is_no_body = standing_pose.is_a_line(skeleton)
+        if with_controls and not meshes and (is_no_body or UNSURE in mapping.doubt):
+            return _as_animated(mapping, skeleton, trial, found, is_no_body)
+        return mapping
+
+
+def _as_animated(
+    at_rest: BoneMapping, skeleton: Skeleton, trial: Trial, head: _Head, is_no_body: bool
+) -> BoneMapping:
+    """With the face where the poses have it on the whole. The head turns about in them."""
+    skin = sample(skeleton, [])
+    found = [_mapping(e, skin, [], None, head, []) for e in standing_pose.posed(skeleton, trial)]
+    if not (sure := [each for each in found if not each.doubt] or found * is_no_body):
+        return at_rest
+    forward, up = (
+        np.median([getattr(e, n) for e in sure], axis=0) for n in ("face_forward", "face_up")
+    )
+    if not is_no_body and degrees_between(forward, np.array(at_rest.face_forward)) < DISAGREE:
+        return at_rest
+    agree = all(degrees_between(forward, np.array(e.face_forward)) < 2 * DISAGREE for e in sure)
+    typical = min(sure, key=lambda each: degrees_between(forward, np.array(each.face_forward)))
+    # A capture's bones are square to the body, so the head's nearest axes are the face's.
+    squared = [np.eye(3)[np.abs(e).argmax()] * np.sign(e) for e in (forward, up)]
+    if all(degrees_between(a, b) < DISAGREE for a, b in zip(squared, (forward, up), strict=True)):
+        forward, up = squared
+    return replace(
+        typical,
+        face_forward=triple(unit(forward)),
+        face_up=triple(unit(up)),
+        measured_face=at_rest.measured_face,
+        doubt=typical.doubt if is_no_body and agree else UNSURE,
+    )
 
 
 def _head_bones(skeleton: Skeleton, skin: Skin, chosen: int | None) -> list[int]:
@@ -109,13 +143,16 @@ def _mapping(
     eyeballs = eyes.eyes_by_name(skeleton, _with_children(skeleton, head))
     direction = find_face_direction(skeleton, skin, head.skull, head.base, eyeballs, skull)
     if not direction.sure:
-        doubts.append("The rest pose does not show which way the face points. Check it.")
+        doubts.append(UNSURE)
     face = direction.face
+    # Bones that are only named as eyes give way to whatever really turns the pupils.
+    named, eyeballs = eyeballs, eyeballs * eyes.move_skin(skeleton, meshes, eyeballs)
     eyeballs = eyeballs or eyes.eyes_by_shape(skeleton, meshes, on_head, face)
     objects = [] if eyeballs else eye_objects.find(skeleton, meshes, on_head, face)
+    morphs = find_morphs(armature, meshes, joint, face, looks=not (eyeballs or objects))
+    if not (eyeballs or objects or any(each.motion != "BLINK" for each in morphs)):
+        eyeballs = named
     places = [skeleton.joints[i] for i in eyeballs] or [each.origin for each in objects]
-
-    morphs = find_morphs(armature, meshes, joint, face, looks=not places)
     eyeballs.sort(key=lambda i: -skeleton.joints[i] @ face[0])
     size = _size(skeleton, skin, head.skull, direction)
     if places:

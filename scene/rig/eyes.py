@@ -6,10 +6,12 @@ from itertools import combinations
 import numpy as np
 from bpy.types import Object
 
+from ... import compat
 from . import names
-from .controls import tracking_constraint
-from .skeleton import Array, Skeleton
-from .skin import sample
+from .controls import Wiring, tracking_constraint
+from .key_drivers import bones_read, rotation_drivers
+from .skeleton import Array, Skeleton, mesh_of
+from .skin import placement, sample
 
 
 def eyes_by_name(skeleton: Skeleton, on_head: list[int]) -> list[int]:
@@ -29,6 +31,19 @@ def eyes_by_name(skeleton: Skeleton, on_head: list[int]) -> list[int]:
     real = [i for i in ranked if tracking[i] or skeleton.bones[i].use_deform]
     sides = {names.side(skeleton.names[i]): i for i in reversed(real)}
     return [sides[1], sides[-1]] if {1, -1} <= sides.keys() else real[:1]
+
+
+def move_skin(skeleton: Skeleton, meshes: Sequence[Object], eyes: list[int]) -> bool:
+    """Whether any mesh goes with these bones, by weights, by its parent or by a driver."""
+    armature, moved = skeleton.armature, []
+    if any(rotation_drivers(armature, skeleton.names[i]) for i in eyes):
+        return True  # Shape keys may drive them, which is measured later.
+    for mesh in meshes:
+        moved += [placement(armature, mesh)[1], *mesh.vertex_groups.keys()]
+        drivers = compat.drivers(mesh_of(mesh).shape_keys)
+        moved += [name for curve in drivers for name in bones_read(curve, armature)]
+    sources = Wiring(armature).upstream(name for name in moved if name in skeleton.index)
+    return any(skeleton.names[i] in sources for i in eyes)
 
 
 def _are_twins(skeleton: Skeleton, a: int, b: int, head: int) -> bool:
@@ -54,7 +69,9 @@ def eyes_by_shape(
         radii = np.linalg.norm(skin.points[own] - skeleton.joints[i], axis=1)
         if len(radii) >= 6 and skin.weights[own].min() > 0.95:
             small = radii.mean() < abs(offsets[i, 0])
-            if small and radii.std() < 0.2 * radii.mean():
+            # A lid is round too, but lies on one side of the centre.
+            rise = (skin.points[own] - skeleton.joints[i]).mean(axis=0) @ face[2]
+            if small and max(radii.std(), abs(rise) / 2) < 0.2 * radii.mean():
                 balls.append(i)
     return next(([a, b] for a, b in combinations(balls, 2) if _are_twins(skeleton, a, b, head)), [])
 

@@ -5,7 +5,7 @@ Lengths are in units of the skeleton's own size, and `resolve_lids` brings them 
 
 import json
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from functools import lru_cache
 from typing import Any, Self, TypeVar
 
@@ -28,6 +28,20 @@ class LidControl:
     bone: str
     angle: float = 0.0  # A turn about the eye's centre, if there is no `move`.
     move: tuple[float, ...] = ()  # A rotation vector and a shift, in the bone's own channels.
+    scales: bool = False  # The shift is added to its scale instead.
+
+
+@dataclass(frozen=True)
+class Slider:
+    """A custom property of the armature or of a bone, which shuts one eye or both."""
+
+    path: str
+    open: float
+    shut: float
+    sides: tuple[int, ...]
+
+    def at(self, share: float) -> Self:
+        return replace(self, shut=self.open + share * (self.shut - self.open))
 
 
 @dataclass(frozen=True)
@@ -73,6 +87,8 @@ class MeasuredFace:
     lids: tuple[Lid, ...] = ()
     turns: tuple[KeyTurn, ...] = ()
     awaits_keys: bool = False  # There were no blink keys, so any that are added later are used.
+    sliders: tuple[Slider, ...] = ()
+    rejected: tuple[str, ...] = ()  # Shape keys that are named as blinks, and are none.
 
     def dumps(self) -> str:
         return json.dumps(astuple(self))
@@ -82,12 +98,13 @@ class MeasuredFace:
     def loads(cls, text: str) -> Self:
         if not text:
             return cls()
-        lids, turns, awaits_keys = frozen(json.loads(text))
+        lids, turns, awaits_keys, sliders, rejected, *_ = (*frozen(json.loads(text)), (), ())
         lids = (
             Lid(side, bone, tuple(LidControl(*each) for each in controls), *rest)
             for side, bone, controls, *rest in lids
         )
-        return cls(tuple(lids), tuple(KeyTurn(*each) for each in turns), awaits_keys)
+        turns, sliders = (KeyTurn(*e) for e in turns), (Slider(*e) for e in sliders)
+        return cls(tuple(lids), tuple(turns), awaits_keys, tuple(sliders), rejected)
 
 
 def frozen(value: Any) -> Any:

@@ -1,19 +1,21 @@
 """Finding what shuts each eye and how far it has to go."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 from bpy.types import Object
 
 from . import controls, lid_controls, names
+from .blink_trials import NEARLY_SHUT, USELESS, Blinker, BlinkTrials, Key
 from .controls import Wiring
+from .eye_view import EyeView, Surface, ways_out
 from .key_drivers import bones_read, rotation_drivers, users_driver
 from .key_edges import KeyedMesh
 from .lid_edges import Edges, Face, Socket, Spot
-from .lid_model import SIDES, USUAL_TRAVEL, Lid, LidControl, Mark, MeasuredFace, usual_edges
+from .lid_model import SIDES, USUAL_TRAVEL, Lid, LidControl, Mark, MeasuredFace, Slider, usual_edges
 from .model import BoneMapping, Measured, Morph
-from .shape_keys import find_morphs, named_blinks
+from .shape_keys import find_morphs, key_names, named_blinks
 from .skeleton import Array, Skeleton, cross, length, mesh_of, unit
 from .skin import placement
 from .trial import Trial, trial_of
@@ -22,6 +24,7 @@ from .trial import Trial, trial_of
 OVERLAP = np.radians(2.5)
 # Shape keys move lids straight. About a centre this many gaps behind, that is nearly a turn.
 FAR = 20
+HALF_SHUT = 0.5  # Shape keys that leave more of the eyeball to be seen are no blink.
 
 
 def with_lids(
@@ -38,25 +41,50 @@ def with_lids(
     blinks = _blink_keys(meshes, mapping.morphs)
     sockets = {each.side: each for each in face.sockets(_eyes(skeleton, mapping))}
     driven = [each for each in blinks if users_driver(*each)]
-    free = tuple(key for mesh, key in blinks if (mesh, key) not in driven)
-    # Lid bones win over a key that is shaped like a blink but is not named as one.
+    free = [each for each in blinks if each not in driven]
+    surface = Surface(skeleton, meshes if sockets else (), trial, [*sockets.values()])
+    views = [
+        view
+        for each in (sockets.values() if surface.copies else ())
+        if (
+            view := EyeView.of(
+                surface, each, ways_out(each, face.axes, measured.is_upright), face.axes[2]
+            )
+        )
+    ]
+    by_keys = surface.with_keys(free) if views and free else surface.rest
+    # With no eyeball to judge by, lid bones win over a key that is not named as a blink.
     is_keyed = bool(free) and (
-        bool(named_blinks(free))
-        or not any(e.uppers and face.moves_skin(e) for e in sockets.values())
+        min(each.seen(by_keys) for each in views) < HALF_SHUT
+        if views
+        else bool(named_blinks(tuple(key for _, key in free))) or not _has_bones(face, sockets)
     )
     finder = _Finder(face, measured, [] if is_keyed else driven)
     for side in (0, 1):
         wanted = chosen[side] if chosen else "" if is_keyed else None
         finder.add(side, sockets.get(side), wanted)
-    lids = finder.finish(trial)
+    lids, sliders, keys = {each.side: each for each in finder.finish(trial)}, [], []
+    for view in views:
+        wanted = chosen[view.side] if chosen else ""
+        if wanted or not (is_keyed or any(chosen or ())):
+            lid, slider, key = finder.judged(
+                view, sockets.values(), lids.pop(view.side, None), wanted, chosen is None
+            )
+            lids |= {view.side: lid} if lid else {}
+            sliders, keys = sliders + [slider] * bool(slider), keys + [key] * bool(key)
 
-    bones = chosen or [next((e.bone for e in lids if e.side == side), "") for side in (0, 1)]
-    morphs = mapping.morphs
-    if any(bones) and not is_keyed:
+    bones = chosen or [lids[side].bone if side in lids else "" for side in (0, 1)]
+    morphs, record = mapping.morphs, MeasuredFace.loads(mapping.measured_face)
+    if (any(bones) or sliders or keys) and not is_keyed:
         morphs = tuple(each for each in morphs if each.motion != "BLINK")
-    record = replace(MeasuredFace.loads(mapping.measured_face), lids=tuple(lids))
+        morphs += tuple(Morph(mesh.name, key, "BLINK") for mesh, key in dict.fromkeys(keys))
+    if len(sliders) == 2 and sliders[0].path == sliders[1].path:
+        sliders = [replace(max(sliders, key=lambda e: abs(e.shut - e.open)), sides=(0, 1))]
+    record = replace(record, lids=tuple(lids[e] for e in sorted(lids)), sliders=tuple(sliders))
     if not chosen:
-        record = replace(record, awaits_keys=not blinks)
+        every = (named_blinks(key_names(mesh)) for mesh in meshes)
+        rejected = {key for each in every for key in each} - {each.key for each in morphs}
+        record = replace(record, awaits_keys=not blinks, rejected=tuple(sorted(rejected)))
     return replace(
         mapping,
         left_lid_bone=bones[0],
@@ -64,6 +92,10 @@ def with_lids(
         morphs=morphs,
         measured_face=record.dumps(),
     )
+
+
+def _has_bones(face: Face, sockets: dict[int, Socket]) -> bool:
+    return any(each.uppers and face.moves_skin(each) for each in sockets.values())
 
 
 def measure_chosen(armature: Object, meshes: Sequence[Object], mapping: BoneMapping) -> str:
@@ -166,6 +198,40 @@ class _Finder:
             bone = lid.bone or (moved[0].bone if moved else "")
             self._lids.append(replace(lid, bone=bone, controls=tuple(moved)))
         return sorted(self._lids, key=lambda each: each.side)
+
+    def judged(
+        self,
+        view: EyeView,
+        sockets: Iterable[Socket],
+        lid: Lid | None,
+        wanted: str,
+        may_use_keys: bool,
+    ) -> tuple[Lid | None, Slider | None, Key | None]:
+        """What was found from names and weights stays only if it is seen to shut the eye."""
+        skeleton, skull = self._skeleton, self._face.skull
+        balls = (each.ball for each in sockets if isinstance(each.ball, int))
+        turners = {name for ball in balls for name in self._turners(ball)}
+        trials, proposed = (
+            BlinkTrials(view, self._face.axes[2], skull, turners),
+            lid and lid.controls,
+        )
+        best = trials.best(Blinker(proposed or ()), view.centre, wanted)
+        if lid and proposed and (best.controls == proposed or best.seen > USELESS):
+            return lid, None, None
+        bare = lid and replace(lid, bone=wanted, controls=())
+        if best.seen > NEARLY_SHUT and may_use_keys and (key := trials.shape_key()):
+            return bare, None, key
+        if best.seen > (USELESS if wanted or proposed else NEARLY_SHUT):
+            return bare, None, None
+        if best.slider:
+            return None, best.slider, None
+        edges, is_by_bones = trials.edges(best, view.centre)
+        moving = [skeleton.names[i] for e in (edges.upper, edges.lower) for i in e.weights]
+        follows_eye = not turners.isdisjoint(self._wiring.upstream(moving))
+        found = self._lid(
+            view.side, wanted or best.controls[0].bone, edges, follows_eye, not is_by_bones
+        )
+        return replace(found, controls=best.controls), None, None
 
     def _by_bones(self, socket: Socket, wanted: str | None) -> tuple[Edges | None, list[str]]:
         """The edges, and the bones that move the upper one."""

@@ -23,6 +23,20 @@ def split_bone_path(path: str) -> tuple[str, str]:
     return (bpy.utils.unescape_identifier(match[1]), path[match.end() :]) if match else ("", "")
 
 
+def assign(owner: ID, path: str, value: object) -> None:
+    """Set the property at a data path, which may be a custom one."""
+    holder, name = split_path(path)
+    setattr(owner.path_resolve(holder) if holder else owner, name, value)
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The path of what has the property, and the property's own."""
+    if custom := re.search(f"{QUOTED_NAME}$", path):
+        return path[: custom.start()], custom[0]
+    holder, _, name = path.rpartition(".")
+    return holder, name
+
+
 def links(obj: Object) -> Iterator[Link]:
     """Each place where an object points at another ID."""
     yield obj, "parent"

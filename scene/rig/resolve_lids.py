@@ -34,7 +34,9 @@ def _scaled(lid: Lid, size: float) -> Lid:
         tuple((bone, weight, scaled(point)) for bone, weight, point in mark)
         for mark in (lid.upper, lid.lower)
     )
-    moved = (LidControl(e.bone, e.angle, e.move[:3] + scaled(e.move[3:])) for e in lid.controls)
+    moved = (
+        e if e.scales else replace(e, move=e.move[:3] + scaled(e.move[3:])) for e in lid.controls
+    )
     return replace(lid, controls=tuple(moved), pivot=scaled(lid.pivot), upper=upper, lower=lower)
 
 

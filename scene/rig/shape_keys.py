@@ -12,7 +12,7 @@ from bpy.types import Object
 
 from ...engine.arrays import Bools
 from . import names
-from .key_drivers import users_driver
+from .key_drivers import keys_read, users_driver
 from .key_edges import KeyedMesh
 from .model import Morph, Motion, Side
 from .skeleton import Array, coordinates, mesh_of
@@ -25,7 +25,7 @@ BLINKS = (
     "eyes?<side>blink",
     "eyes?closed?<side>",  # VRoid, Daz
     "blink(ing)?<side>",  # VRM
-    "<side>(eyes?)?(blink|closed)",
+    "<side>((eyes?)?blink|(eyes?|lids?|^)closed)",
     "(まばたき|瞬き)<side>",  # MMD
     "closed?eyes?<side>",
     "eye<side>closure",  # MakeHuman
@@ -36,25 +36,21 @@ LOOKS = (
     "look<way><side>",  # VRM
     "eyes?<side>(turn)?<way>",
 )
-_LEVEL = re.compile(r"_(hd_?)?div\d+$", re.IGNORECASE)
+SLIGHT = 0.02  # A blink moves a lid by more than this share of its distance from the head's joint.
+LEVEL = re.compile(r"_(hd_?)?div\d+$", re.IGNORECASE)
 SIDES: dict[str, Side] = {"": "BOTH", "l": "LEFT", "left": "LEFT", "r": "RIGHT", "right": "RIGHT"}
 
 
 def find_morphs(
     armature: Object, meshes: Sequence[Object], joint: Array, face: Array, looks: bool
 ) -> tuple[Morph, ...]:
-    keyed = {
-        e: tuple(keys.key_blocks.keys()[1:]) for e in meshes if (keys := mesh_of(e).shape_keys)
-    }
-
-    def by_name(patterns: tuple[str, ...]) -> list[Morph]:
-        return [
-            Morph(mesh.name, key, motion)
-            for mesh, keys in keyed.items()
-            for key, motion, _ in named(keys, patterns)
-        ]
-
-    morphs = by_name(BLINKS) + (by_name(LOOKS) if looks else [])
+    keyed = {mesh: keys for mesh in meshes if (keys := key_names(mesh))}
+    morphs = []
+    for mesh, keys in keyed.items():
+        shapes = KeyedMesh(armature, mesh, joint, face)
+        found = named(keys, BLINKS) + (named(keys, LOOKS) if looks else [])
+        tried = ((key, _judged(shapes, key, motion)) for key, motion, _ in found)
+        morphs += [Morph(mesh.name, key, cast(Motion, motion)) for key, motion in tried if motion]
     if not any(each.motion == "BLINK" for each in morphs):
         for mesh in (each for each in keyed if any(map(names.is_lid, keyed[each]))):
             found = _lid_keys(KeyedMesh(armature, mesh, joint, face))
@@ -64,7 +60,41 @@ def find_morphs(
             moves = _moves(armature, mesh, joint, face)
             found = _blinks(moves) + (_looks(moves) if looks else [])
             morphs += [Morph(mesh.name, key, motion) for key, motion, _ in found]
-    return tuple(morphs)
+    return tuple(dict.fromkeys(_at_source(each, meshes) for each in morphs))
+
+
+def _at_source(morph: Morph, meshes: Sequence[Object]) -> Morph:
+    """The one shape key that drives this one, if there is such a key and nothing drives that."""
+    mesh = next(each for each in meshes if each.name == morph.mesh)
+    curve = users_driver(mesh, morph.key)
+    owners: dict[object, Object] = {mesh_of(each).shape_keys: each for each in meshes}
+    read = [(owners.get(e.id_data), e.name) for _, e in keys_read(curve)] if curve else []
+    if len(read) == 1 and (source := read[0][0]) and not users_driver(source, read[0][1]):
+        return Morph(source.name, read[0][1], morph.motion)
+    return morph
+
+
+def key_names(mesh: Object) -> tuple[str, ...]:
+    """None for a mesh with no vertices, whose keys Blender cannot read."""
+    keys = mesh_of(mesh).shape_keys
+    return tuple(keys.key_blocks.keys()[1:]) if keys and mesh_of(mesh).vertices else ()
+
+
+def _judged(mesh: KeyedMesh, key: str, motion: Motion) -> Motion | None:
+    """What a key with such a name really does. One that is empty may drive something else."""
+    sizes = np.linalg.norm(shifts := mesh.shifts(key), axis=1)
+    if not sizes.any():
+        return motion
+    moved = np.flatnonzero(sizes > 0.3 * sizes.max())
+    if motion == "BLINK":
+        reach = np.linalg.norm(mesh.points[moved], axis=1).mean()
+        return motion if sizes.max() > SLIGHT * reach else None
+    # The back of an eyeball goes the other way.
+    front = moved[mesh.points[moved, 1] >= np.median(mesh.points[moved, 1])]
+    left, _, up = shifts[front].mean(axis=0)
+    if motion in {"UP", "DOWN"}:
+        return motion if abs(up) >= abs(left) else None
+    return ("LEFT" if left > 0 else "RIGHT") if abs(left) > abs(up) else None
 
 
 def named_blinks(keys: tuple[str, ...]) -> list[str]:
@@ -98,8 +128,8 @@ Found = tuple[str, Motion, Side]
 @lru_cache(maxsize=256)
 def named(keys: tuple[str, ...], patterns: tuple[str, ...]) -> list[Found]:
     # Daz marks a key's level of subdivision. Where there are both, such a key is the corrective.
-    keys = tuple(sorted(keys, key=lambda key: bool(_LEVEL.search(key))))
-    stems = ["".join(names.words(_LEVEL.sub("", key))) for key in keys]
+    keys = tuple(sorted(keys, key=lambda key: bool(LEVEL.search(key))))
+    stems = ["".join(names.words(LEVEL.sub("", key))) for key in keys]
     for template in patterns:
         text = template.replace("<side>", "(?P<side>left|right|l|r|)")
         pattern = re.compile(text.replace("<way>", "(?P<way>up|down|left|right|in|out|l|r)") + "$")
@@ -107,8 +137,9 @@ def named(keys: tuple[str, ...], patterns: tuple[str, ...]) -> list[Found]:
         for key, stem in zip(keys, stems, strict=True):
             if match := pattern.search(stem):
                 side = SIDES[match["side"]]
-                if side == "BOTH" and "way" not in pattern.groupindex:
-                    side = ("BOTH", "LEFT", "RIGHT")[names.side(key)]
+                if side == "BOTH":  # Its side may come first, and a look's last word is its way.
+                    words = names.words(LEVEL.sub("", key))[: -1 if "<way>" in template else None]
+                    side = ("BOTH", "LEFT", "RIGHT")[names.side(" ".join(words))]
                 found.setdefault((_motion(match.groupdict().get("way"), side), side), key)
         paired = {"LEFT", "RIGHT"} <= {side for _, side in found}
         whole: list[Found] = [

@@ -97,6 +97,7 @@ class Skeleton:
         self.index = {name: i for i, name in enumerate(self.names)}
         self.joints = coordinates(data.bones, "head_local")
         self.size = skeleton_size(data)
+        self.turned: Array | None = None  # Each bone's axes, if it stands in a pose.
         self.parents = [self.index[b.parent.name] if b.parent else -1 for b in self.bones]
         self.children: dict[int, list[int]] = {i: [] for i in range(-1, len(self.bones))}
         for i, parent in enumerate(self.parents):
@@ -121,6 +122,8 @@ class Skeleton:
 
     def axes(self, bone: int) -> Array:
         """(3, 3): the bone's X, Y and Z axes, in armature space."""
+        if self.turned is not None:
+            return self.turned[bone]
         return np.array(self.bones[bone].matrix_local)[:3, :3].T
 
     @cached_property

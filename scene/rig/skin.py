@@ -8,8 +8,10 @@ import numpy as np
 from bpy.types import ArmatureModifier, Object
 from mathutils import Matrix
 
+from ... import compat
 from ...engine.arrays import Ints
 from .attachments import attachments
+from .key_drivers import keys_read
 from .skeleton import Array, Skeleton, coordinates, data_of, mesh_of
 
 
@@ -22,7 +24,29 @@ def bodies(objects: Iterable[Object]) -> dict[Object, list[Object]]:
         elif thing.type == "MESH":
             for owner in dict.fromkeys(_owners(thing)):
                 found.setdefault(owner, []).append(thing)
+    for rig, meshes in found.items():
+        meshes += found.get(body, []) if (body := body_of(rig)) else []
+    for meshes in found.values() if bpy.data.shape_keys else ():
+        for mesh in meshes:  # It grows, since a slider's keys may be driven too.
+            meshes += [each for each in _sliders_of(mesh) if each not in meshes]
     return found
+
+
+def body_of(obj: Object) -> Object | None:
+    """The second armature that a character names as its body."""
+    is_set = obj.type == "ARMATURE" and obj.is_property_set("attention")
+    body = is_set and obj.path_resolve("attention").body
+    return body if body and body != obj and body.pose else None
+
+
+def _sliders_of(mesh: Object) -> list[Object]:
+    """The loose meshes whose shape keys drive this one's, as in MMD."""
+    drivers = compat.drivers(mesh_of(mesh).shape_keys)
+    read = {block.id_data for curve in drivers for _, block in keys_read(curve)}
+    if not (read := read - {mesh_of(mesh).shape_keys}):
+        return []
+    users = (each for each in bpy.data.objects if getattr(each.data, "shape_keys", None) in read)
+    return [each for each in users if not any(_owners(each))]
 
 
 def meshes_of(armature: Object) -> list[Object]:
@@ -30,12 +54,18 @@ def meshes_of(armature: Object) -> list[Object]:
 
     def is_anothers(mesh: Object) -> bool:
         rig = mesh.parent
-        if not rig or rig == armature or rig.type != "ARMATURE" or rig.parent or mesh.constraints:
+        if (
+            not rig
+            or rig in (armature, body_of(armature))
+            or rig.type != "ARMATURE"
+            or rig.parent
+            or mesh.constraints
+        ):
             return False
         return all(isinstance(e, ArmatureModifier) and e.object == rig for e in mesh.modifiers)
 
     meshes = [each for each in bpy.data.objects if each.type == "MESH" and not is_anothers(each)]
-    return bodies(meshes).get(armature, [])
+    return bodies([armature, *meshes])[armature]
 
 
 def _owners(thing: Object) -> Iterator[Object]:

@@ -11,16 +11,21 @@ from typing import cast
 
 import bpy
 import numpy as np
-from bpy.types import ID, ArmatureModifier, Depsgraph, Object, PoseBone
+from bpy.types import ID, Action, ArmatureModifier, Depsgraph, Object, PoseBone
 from mathutils import Quaternion
 
 from ... import compat
-from .links import LAYER_NAME, follows, links, relink
-from .skeleton import Array, data_of
+from .key_drivers import OWN_EXPRESSION
+from .links import LAYER_NAME, assign, driver_links, follows, links, relink
+from .skeleton import Array, data_of, mesh_of
 
 NAME = "Visual Attention (trial)"
+DEFORMERS = {"ARMATURE", "MIRROR", "LATTICE", "HOOK", "MESH_DEFORM", "SURFACE_DEFORM", "SHRINKWRAP"}
+DEFORMERS |= {"CAST", "CURVE", "WARP", "CORRECTIVE_SMOOTH"}
 
-# For each bone, (6,): a rotation vector and then a shift, as its own channels would hold them.
+Played = tuple[Action | None, compat.Slot]
+# For each bone, (6,): a rotation vector and then a shift, as its channels would hold them. Three
+# more are added to its scale. For the data path of a custom property, (1,): its value.
 Pose = Mapping[str, Array]
 
 
@@ -61,6 +66,27 @@ class Trial:
                     setattr(holder, name, None)
         return self._copies[obj]
 
+    def add_mesh(self, mesh: Object) -> Object:
+        """A copy that is evaluated in each pose. Its shape keys are off, unless they are driven."""
+        assert self.copy
+        copy = self._copy_of(mesh)
+        copy.data = data = mesh_of(mesh).copy()
+        self._made.append(data)
+        copy.hide_viewport = copy.show_only_shape_key = False
+        for animation in filter(None, map(compat.animation_of, (copy, data.shape_keys))):
+            animation.use_tweak_mode = animation.use_nla = False
+            animation.action = None
+        for modifier in copy.modifiers:
+            modifier.show_viewport = modifier.show_render and modifier.type in DEFORMERS
+        if keys := data.shape_keys:
+            _remove_our_drivers(keys)
+            keys.key_blocks.foreach_set("value", np.zeros(len(keys.key_blocks), np.float32))
+            for target, _ in driver_links(keys):
+                stand_ins = {self._armature: self.copy, mesh_of(mesh).shape_keys: keys, mesh: copy}
+                target.id = stand_ins.get(target.id, target.id)
+        self._scene.collection.objects.link(copy)
+        return copy
+
     def add_empty(self) -> Object:
         """An object that is evaluated in each pose, to hold drivers."""
         assert self.copy
@@ -84,6 +110,7 @@ class Trial:
             ("scale", (1, 1, 1)),
         ):
             bones.foreach_set(name, np.tile(np.array(rest, np.float32), len(bones)))
+        _remove_our_drivers(copy)
         for bone in bones:
             if bone.custom_shape:
                 bone.custom_shape = None
@@ -100,13 +127,20 @@ class Trial:
 
         `on_pose` is called with the dependency graph in each pose.
         """
+        self._play(poses)
+        return self._read(range(len(poses)), on_pose)
+
+    def run_action(self, played: Played, frames: Sequence[int]) -> Array:
+        """The same, for some frames of an action of the user's."""
+        compat.play(self.copy.animation_data, *played)
+        return self._read(frames, None)
+
+    def _read(self, frames: Sequence[int], on_pose: Callable[[Depsgraph], None] | None) -> Array:
         bones = self.copy.pose.bones
         places = {name: at for at, name in enumerate(bones.keys())}
         order = [places[bone.name] for bone in data_of(self.copy).bones]
-
-        self._play(poses)
-        found = np.empty((len(poses), len(bones), 4, 4), np.float32)
-        for frame, matrices in enumerate(found):
+        found = np.empty((len(frames), len(bones), 4, 4), np.float32)
+        for frame, matrices in zip(frames, found, strict=True):
             self._scene.frame_set(frame)
             graph = cast(Depsgraph, self._scene.view_layers[0].depsgraph)
             if on_pose:
@@ -120,25 +154,39 @@ class Trial:
         self._made.append(action)
         slot = compat.add_slot(action, self.copy)
         for name in {name: None for pose in poses for name in pose}:
-            bone = self.copy.pose.bones[name]
-            values = [_channels(bone, pose.get(name, np.zeros(6))) for pose in poses]
+            if bone := self.copy.pose.bones.get(name):
+                values = [_channels(bone, pose.get(name, np.zeros(6))) for pose in poses]
+            else:
+                resting = np.array([self.copy.path_resolve(name)])
+                values = [{name: pose.get(name, resting).tolist()} for pose in poses]
             for path in values[0]:
                 for index, column in enumerate(np.array([e[path] for e in values], np.float32).T):
-                    curve = compat.add_curve(action, slot, bone.path_from_id(path), index, "")
+                    curve = compat.add_curve(action, slot, path, index, "")
                     curve.keyframe_points.add(len(column))
                     places = np.stack([np.arange(len(column), dtype=np.float32), column], axis=1)
                     curve.keyframe_points.foreach_set("co", places.ravel())
         compat.play(self.copy.animation_data, action, slot)
 
 
+def _remove_our_drivers(owner: ID) -> None:
+    for curve in compat.drivers(owner):
+        if match := OWN_EXPRESSION.fullmatch(curve.driver.expression):
+            path = curve.data_path
+            compat.animation_of(owner).drivers.remove(curve)
+            assign(owner, path, float(match[1]))
+
+
 def _channels(bone: PoseBone, offset: Array) -> dict[str, Sequence[float]]:
-    """The values of the bone's properties that give it this offset from rest."""
-    turn, shift = Quaternion(offset[:3].tolist()), offset[3:].tolist()
-    if bone.rotation_mode == "QUATERNION":
-        return {"location": shift, "rotation_quaternion": turn[:]}
-    if bone.rotation_mode == "AXIS_ANGLE":
-        return {"location": shift, "rotation_axis_angle": (turn.angle, *turn.axis)}
-    return {"location": shift, "rotation_euler": turn.to_euler(bone.rotation_mode)[:]}
+    """By data path, the values that give the bone this offset from rest."""
+    turn, mode = Quaternion(offset[:3].tolist()), bone.rotation_mode
+    values = {"location": offset[3:6].tolist(), "scale": (1 + np.r_[offset, 0, 0, 0][6:9]).tolist()}
+    if mode == "QUATERNION":
+        values["rotation_quaternion"] = turn[:]
+    elif mode == "AXIS_ANGLE":
+        values["rotation_axis_angle"] = (turn.angle, *turn.axis)
+    else:
+        values["rotation_euler"] = turn.to_euler(mode)[:]
+    return {bone.path_from_id(name): each for name, each in values.items()}
 
 
 @contextmanager

@@ -260,7 +260,7 @@ def test_brows_lift_by_shape_keys_live_and_baked_and_the_mouth_is_left_alone():
     live = values()
     moved = {keys.key_blocks[at].name for at in np.flatnonzero(np.ptp(live, axis=0)).tolist()}
     brows = {"AK_03_BrowInnerUp", "AK_04_BrowOuterUpLeft", "AK_05_BrowOuterUpRight"}
-    assert {name for name in moved if "Blink" not in name} == brows
+    assert {name for name in moved if "Eye" not in name} == brows
     api.bake(armature)
     assert not api.bake_is_out_of_date(armature)
     assert values() == pytest.approx(live, abs=0.03)

@@ -62,7 +62,9 @@ def test_a_dialogue_takes_notes_and_keeps_its_approved_frames():
     assert misses(eye, cup, range(112, 141)).max() < 2
     resting = steps(over(frames(), eye.direction)) < 1
     assert misses(eye, camera)[1:][resting].min() > 15
-    assert vase in [look.target for look in api.looks(ada) if look.start > 100]
+    assert vase in [
+        look.target for rig in (ada, ben) for look in api.looks(rig) if look.start > 100
+    ]
 
 
 def test_a_captured_walk_through_a_market_renders_unbaked_with_motion_blur():

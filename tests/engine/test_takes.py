@@ -11,7 +11,7 @@ from visual_attention.engine.attention.simulation import AttentionSimulation
 from visual_attention.engine.body_motion import BodyMotion
 from visual_attention.engine.inputs import NOBODY, EngineInput, SceneFrames, frames_needed
 from visual_attention.engine.looks import Blink, Details, Look, Reason, Source, lay_over
-from visual_attention.engine.motion import eyes, head, ways_of_turning
+from visual_attention.engine.motion import eyes, head, manners, ways_of_turning
 from visual_attention.engine.motion.goals import Goals
 from visual_attention.engine.motion.looks_per_frame import LookFrames
 from visual_attention.engine.overlays import kept_looks
@@ -116,7 +116,9 @@ def played(given, notes):
     settings = given.parameters.motion(ROWS, len(given.scene.times), FPS)
     goals = Goals(given.scene, BodyMotion.of(given.scene), settings)
     looks = LookFrames.of([found.turn_list], goals)
-    yaws = head.move(looks).angles, eyes.move(looks, given.is_face).angles
+    goal = goals.gaze(looks.turns, looks.frames)
+    for_eyes, for_head = manners.offsets(looks, goal)
+    yaws = head.move(looks, for_head).angles, eyes.move(looks, goal, for_eyes).angles
     return found, *(each[:FRAMES, 0, 0] for each in yaws)
 
 

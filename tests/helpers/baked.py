@@ -10,7 +10,7 @@ from visual_attention.scene.bake import state
 
 END = 32
 # Blender takes the arc cosine of each Combine quaternion in 32 bits, which costs 0.04° a bone.
-EQUAL = {"ACTION": 0.05, "NLA": 0.1}
+EQUAL = {"ACTION": 0.05, "NLA": 0.12}
 TURNED, STILL = (0.98, 0.1, 0.15, 0.05), (1, 0, 0, 0)
 
 

@@ -123,7 +123,13 @@ def test_in_an_empty_scene_no_button_fails_without_a_reason():
         except RuntimeError as error:
             assert re.search("Select|Click|Add a character", str(error)), cls
         else:
-            assert cls.bl_label in {"Load Demo", "Jump to Look", "Fit Take to Range", "Add Sound"}
+            assert cls.bl_label in {
+                "Insert Time",
+                "Load Demo",
+                "Jump to Look",
+                "Fit Take to Range",
+                "Add Sound",
+            }
             bpy.ops.wm.read_homefile(use_empty=True)
 
 
@@ -274,8 +280,15 @@ def test_a_mood_is_keyed_from_the_playhead():
 
 
 def test_every_operator_and_field_has_tooltips_and_edits_can_be_undone():
-    changes_nothing = {"refresh", "jump_to_look", "hover_over_lane", "save_preset"}
-    calls_others = {"open_lane_menu", "key_in_lane"}
+    changes_nothing = {
+        "export",
+        "box_select_notes",
+        "refresh",
+        "jump_to_look",
+        "hover_over_lane",
+        "save_preset",
+    }
+    calls_others = {"edit_notes", "open_lane_menu", "key_in_lane"}
     for cls in operators.CLASSES:
         name = cls.bl_idname.removeprefix("attention.")
         declared = getattr(ops, name).get_rna_type()

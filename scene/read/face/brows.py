@@ -26,6 +26,8 @@ def are_used(armature: Any, expression: Any, scene_index: SceneIndex) -> bool:
 
 
 def keys(armature: Any, meshes: Sequence[Any], taken: Sequence[ShapeKey]) -> tuple[ShapeKey, ...]:
+    if _chosen(armature) or any(key.motion == "BROW" for key in taken):
+        return ()
     found = {
         (mesh.data.session_uid, name): ShapeKey(mesh, mesh.data.session_uid, name, "BROW")
         for mesh in meshes
@@ -39,9 +41,16 @@ def keys(armature: Any, meshes: Sequence[Any], taken: Sequence[ShapeKey]) -> tup
 
 def lifts(armature: Any, body: Anatomy, taken: Collection[Any]) -> dict[str, Triple]:
     """For each bone, the location at which it is fully lifted."""
-    bones = armature.data.bones
+    bones, taken = armature.data.bones, {*taken, *(e for lid in body.lids for e in lid.bones)}
     up = bones[body.head].matrix_local.to_3x3() @ Vector(body.up) * (LIFT * body.height / HEIGHT)
     return {
         name: (up @ bones[name].matrix_local.to_3x3())[:]
-        for name in brow_bones(armature, {*taken, *(e for lid in body.lids for e in lid.bones)})
+        for name in [each for each in _chosen(armature) if each not in taken]
+        or brow_bones(armature, taken)
     }
+
+
+def _chosen(armature: Any) -> list[str]:
+    stored = settings.character(armature)
+    names = dict.fromkeys((stored.left_brow_bone, stored.right_brow_bone))
+    return [each for each in names if each in armature.pose.bones]

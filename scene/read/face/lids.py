@@ -15,6 +15,7 @@ from ...rig.key_drivers import OWN_EXPRESSION, keys_read, users_driver
 from ...rig.key_edges import KeyEdges, KeyedMesh
 from ...rig.lid_model import Lid
 from ...rig.model import Anatomy
+from ...rig.shape_keys import key_names
 from ..index import SceneIndex
 from ..materials.textures import read_all
 from ..sampling.probes import AnimatedValue, PropertyProbe
@@ -45,7 +46,7 @@ def measure(
     """The closing, and `keys` with their sides and amounts. Meshes are read only if needed."""
     blinks = [key for key in keys if key.motion == "BLINK"]
     every = scene_index.meshes_of_armature.get(armature, ()) if blinks or body.lids else ()
-    meshes = [each for each in every if (shapes := keys_of(each)) and shapes.use_relative]
+    meshes = [each for each in every if key_names(each) and keys_of(each).use_relative]
     active = {mesh: dict(active_keys(mesh, keys, scene_index)) for mesh in meshes}
     # Two keys for one eye of a mesh may be its upper and its lower lid.
     has_pairs = len(blinks) > len({(key.uid, names.side(key.name)) for key in blinks})

@@ -10,6 +10,7 @@ from ....engine.arrays import Ints, length
 from ...rig import skin
 from ...rig.key_edges import KeyedMesh
 from ...rig.model import Anatomy, Triple
+from ...rig.shape_keys import key_names
 from ...rig.skeleton import mesh_of
 from ..index import SceneIndex
 from ..sampling.probes import AnimatedValue
@@ -32,7 +33,7 @@ def measure(
     armature: Object, body: Anatomy, ours: Sequence[ShapeKey], scene_index: SceneIndex
 ) -> Iterator[PupilKey]:
     for mesh in scene_index.meshes_of_armature.get(armature, ()) if body.eyes else ():
-        is_keyed = (keys := keys_of(mesh)) and keys.use_relative
+        is_keyed = key_names(mesh) and keys_of(mesh).use_relative
         if is_keyed and (active := dict(active_keys(mesh, ours, scene_index))):
             yield from on_mesh(armature, body, mesh, active)
 

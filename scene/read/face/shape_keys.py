@@ -13,7 +13,7 @@ from ....errors import Problem
 from ...properties import settings
 from ...rig.key_drivers import OWN_EXPRESSION, keys_read, rotation_drivers, users_driver
 from ...rig.lid_model import MeasuredFace
-from ...rig.shape_keys import named_blinks
+from ...rig.shape_keys import key_names, named_blinks
 
 FULL_LOOK = math.radians(30)  # The turn of the eyes that a look key stands for, unless measured.
 
@@ -111,7 +111,7 @@ def _on_other_meshes(
         own = {motion for (owner, _), motion in listed.items() if owner == mesh}
         same = {n: m for n, m in motions.items() if n in keys.key_blocks and m not in own}
         if blinks and "BLINK" not in {*own, *same.values()}:
-            same |= dict.fromkeys(named_blinks(tuple(keys.key_blocks.keys()[1:])), "BLINK")
+            same |= {e: "BLINK" for e in named_blinks(key_names(mesh)) if e not in face.rejected}
         found |= {(mesh, name): motion for name, motion in same.items()}
     return found
 

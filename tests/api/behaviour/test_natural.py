@@ -166,7 +166,7 @@ def test_the_animators_nod_rides_on_top_by_the_amount_set():
 
 
 def test_a_row_of_dull_things_is_swept_in_order_without_a_stop_at_each():
-    armature = viewer(end=130, parts="HEAD")
+    armature = viewer(end=130, parts="HEAD", drift=0)
     shades = [0.010, 0.016, 0.012, 0.018, 0.011, 0.015]
     for number, shade in enumerate(shades):
         api.add_perceivable(ball(around(5 + 13 * number), str(number), 0.05, (shade,) * 3))

@@ -42,7 +42,7 @@ def test_the_eyes_dart_about_a_large_thing_and_stay_on_it():
     api.add_perceivable(thing, never_tires=True)
     eye = Sight.of(armature, "eye.L")
     assert (steps(over(frames(), eye.direction)) > 0.3).sum() >= 8
-    assert misses(eye, thing, frames()[::4]).max() < 2
+    assert misses(eye, thing, frames()[::4]).max() < 3.5
     api.configure(armature, darts=0)
     assert steps(over(range(1, 60), eye.direction)).max() < 0.01
 

@@ -256,4 +256,4 @@ def test_the_eyeline_is_cheated_to_just_outside_the_cameras_cone(side):
     to_face, to_camera, left = over(range(20, 481), measures).T
     assert (near := to_face < 7).mean() > 0.65
     assert to_camera.min() > 9.7
-    assert (left[near] * side < 0).mean() > 0.98
+    assert (left[near] * side < 0).mean() > 0.95

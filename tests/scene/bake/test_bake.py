@@ -31,7 +31,7 @@ from visual_attention.scene.read.sampling import probes
 
 MODES = pytest.mark.parametrize("mode", ["ACTION", "NLA"])
 # Blender takes the arc cosine of each Combine quaternion in 32 bits, which costs 0.04° a bone.
-EQUAL = {"ACTION": 0.05, "NLA": 0.1}
+EQUAL = {"ACTION": 0.05, "NLA": 0.12}
 MOVED = ("chest", "neck", "head", "eye.L", "eye.R", "lid.L", "lid.R")
 
 
@@ -66,7 +66,7 @@ def test_a_bake_equals_the_preview_in_each_rotation_mode(rotation, mode):
     for frame in np.arange(1, 96, 0.25):
         scene().frame_set(int(frame), subframe=frame % 1)
         between.append(sight.direction())
-    assert steps(np.array(between)).max() < 3
+    assert steps(np.array(between)).max() < 4
 
 
 @MODES

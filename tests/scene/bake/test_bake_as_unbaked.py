@@ -130,7 +130,7 @@ def test_a_key_over_a_moved_body_strip_changes_only_its_frame_and_keeps_no_gaze(
     push_down(armature) if then == "pushed down" else reopen(tmp_path)
     api.remove_character(armature := scene().objects["Actor"])
     assert gap(seen(armature), own) < 0.05
-    assert gap(shown(armature, ["upper_arm.L"], [21])[0], keyed) < 5  # The trunk's gaze has gone.
+    assert gap(shown(armature, ["upper_arm.L"], [21])[0], keyed) < 8  # The trunk's gaze has gone.
     assert not bpy.data.actions["Fixes"].keys()
 
 

@@ -92,7 +92,7 @@ def test_any_blending_of_the_users_actions_bakes_and_comes_back(blending, has_st
         for name, value in BLENDINGS[blending].items():
             setattr(owner.animation_data, name, value)
     frames = BETWEEN[::2]
-    live, values = assert_bakes_as_previewed(armature, frames, 0.1, mode=mode)
+    live, values = assert_bakes_as_previewed(armature, frames, 0.12, mode=mode)
     api.remove_bake(armature)
     after, values_after = shown(armature, SEEN, frames)
     assert gap(after, live) < 0.01

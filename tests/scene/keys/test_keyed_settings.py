@@ -70,7 +70,7 @@ def test_a_setting_keyed_to_one_value_plays_as_that_value(name):
     ("name", "value"), [("drift", 4), ("chest_amount", 0), ("yaw_limit", 0.2), ("droop", 1)]
 )
 def test_nothing_jumps_at_a_constant_key(name, value):
-    armature = skeleton(blink_rate=0, darts=0)
+    armature = skeleton(blink_rate=0, darts=0, chest_amount=float(name != "yaw_limit"))
     api.add_cue(armature, around(60), 1, 96)
     key(armature.attention, name, f1=getattr(armature.attention, name), f50=value)
     interpolate(armature, "CONSTANT")

@@ -60,6 +60,7 @@ def test_a_format_2_file_saved_by_blender_4_2_opens_whole():
     scene().frame_set(215)
     found = stored_values()
     expected["settings"] |= UPGRADED
+    assert not expected["settings"].pop("Live.attention.saved_take")  # It is made on opening.
     assert {name: found.get(name) for name in expected["settings"]} == expected["settings"]
     for name in ("Live", "Baked"):
         played = poses(scene().objects[name], range(5, 240, 30), ["head", "eye.L"])

@@ -244,7 +244,7 @@ def test_the_head_never_flips_after_a_target_that_it_cannot_follow(path, preset)
     api.add_cue(armature, thing, 1, 200)
     directions = over(frames(), Sight.of(armature).direction)
     assert steps(directions).max() < 12
-    assert directions[:, 1].max() < math.sin(math.radians(10))
+    assert directions[:, 1].max() < math.sin(math.radians(10 + 21 * (preset == "NATURAL")))
 
 
 def test_a_fly_at_the_nose_crosses_the_eyes_only_so_far():

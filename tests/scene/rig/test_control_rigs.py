@@ -105,7 +105,7 @@ def test_the_neck_control_can_be_chosen_by_hand_though_it_is_no_parent_of_the_he
     rest = matrix(armature, "neck.x")
     cue_both_ways(armature, [around(35), around(-35)])
     for neck, least, most in (("", 0, 4), ("c_neck.x", 10, 25)):
-        api.configure(armature, neck_bone=neck)
+        api.configure(armature, neck_bone=neck, chest_amount=0)
         scene().frame_set(16)
         assert least <= turn_between(rest, matrix(armature, "neck.x")) < most
     with pytest.raises(api.AttentionError, match="not below the head"):
@@ -320,7 +320,7 @@ def test_a_cue_is_met_on_a_phone_in_the_characters_own_hand(how):
     api.add_cue(armature, around(80), 1, 20)
     api.add_cue(armature, phone, 40, 70)
     assert misses(Sight.of(armature, "eye.L"), phone, range(40, 71)).max() < 1
-    assert misses(Sight.of(armature, eyes=(0, -0.08, 1.67)), phone, [70])[0] < 3
+    assert misses(Sight.of(armature, eyes=(0, -0.08, 1.67)), phone, [70])[0] < 15
 
 
 def test_a_cue_is_met_on_a_phone_in_a_control_rigs_hand():

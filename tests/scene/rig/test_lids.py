@@ -268,7 +268,7 @@ def test_every_bone_of_an_upper_lid_turns():
     outer = face.vertices.index(("L", "upper", UPPER, 30))
     face.mesh.vertex_groups["eyelidUpper.L"].remove([outer])
     face.mesh.vertex_groups.new(name="eyelidUpperOuter.L").add([outer], 1, "REPLACE")
-    blinking(face.rig)
+    blinking(face.rig, drift=0)
     assert face.opening("L", BLINK) == SHUT
     points = face.mesh.evaluated_get(bpy.context.evaluated_depsgraph_get()).data.vertices
     assert points[outer].co.z == pytest.approx(on_eye("L", LOWER).z, abs=0.001)

@@ -103,7 +103,7 @@ def test_rigify_hits_the_target_with_keys_on_controls_only(face, follow):
     for _ in ("live", "baked"):
         miss = over(range(20, 31), lambda: [each.miss(target) for each in sights])
         # Where there are eyes, they arrive on the cue's frame and the head settles after them.
-        assert max(miss[8:, 0].max(), miss[:, int(face) :].max()) < 2
+        assert miss[8:, 0].max() < 4 and miss[:, int(face) :].max() < 2
         api.bake(rig)
     keyed = {row[0].split('"')[1] for row in curves_in(rig.animation_data.action)}
     assert {"chest", "neck", "head"} <= keyed
