@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import bpy
 from bpy.types import LayerCollection, Object, Scene
 
+from .. import compat
 from ..scene.read.sight.surfaces import HAVE_FACES
 from . import gltf_nodes
 from .source import Source
@@ -33,9 +34,13 @@ def prepare(scene: Scene, source: Source, is_fbx: bool) -> list[str]:
 
 def _rendered(layer: LayerCollection) -> Iterator[Object]:
     if not (layer.exclude or layer.collection.hide_render):
-        yield from (each for each in layer.collection.objects if not each.hide_render)
+        yield from (e for e in layer.collection.objects if not e.hide_render or _comes_and_goes(e))
         for child in layer.children:
             yield from _rendered(child)
+
+
+def _comes_and_goes(obj: Object) -> bool:
+    return any(each.data_path == "hide_render" for each in compat.played_curves(obj))
 
 
 def _take_out(obj: Object, scene: Scene, keep_children: bool) -> None:

@@ -17,6 +17,7 @@ LARGE = 0.7  # Radians.
 SLOWEST = 3.5  # Seconds.
 # A turn's tail is cut short to be over in this many seconds, so that a note cannot reach further.
 LONGEST = 2.3
+WIND_UP_TIME = 0.25  # At an Anticipation of 1, the share of a turn's time that it winds up for.
 TURN_OVER = LONGEST + 0.25  # A turn is over this long after its look begins, with all delays.
 SACCADE = (0.018, 0.0026 * 180 / np.pi)  # Seconds, and seconds a radian.
 

@@ -45,8 +45,9 @@ class ChooseFaceParts(Fix):
             layout.prop_search(self, "key", keys, "key_blocks")
 
     def run(self, context: Context) -> None:
+        rig = self.subjects(context)[0]
         if self.key:
-            row = settings.character(self.subjects(context)[0]).shape_keys.add()
+            row = settings.character(rig).shape_keys.add()
             row.mesh, row.key = context.scene.objects.get(self.mesh), self.key
 
 

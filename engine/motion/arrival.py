@@ -5,9 +5,8 @@ import numpy as np
 from .. import turn_timing
 from ..arrays import Bools, Floats, Ints, ease, length
 from ..joint_limits import EYE_RANGE
-from ..turn_timing import LONGEST
+from ..turn_timing import LONGEST, WIND_UP_TIME
 from .goals import Goals
-from .head_turns import WIND_UP_TIME
 from .turns import Turns
 
 LONGEST_LEAD = 1.9  # A turn starts at most this many seconds before its cue.

@@ -7,7 +7,7 @@ import numpy as np
 
 from .. import turn_timing
 from ..arrays import Bools, Floats, Ints, clamp, ease, length, mix, shifted
-from ..turn_timing import LONGEST, TURN_OVER
+from ..turn_timing import LONGEST, TURN_OVER, WIND_UP_TIME
 from .jumps import Jumps
 from .looks_per_frame import LookFrames
 from .ways_of_turning import HeadSteps, TurnShape, WayOfTurning, in_use
@@ -15,8 +15,8 @@ from .ways_of_turning import HeadSteps, TurnShape, WayOfTurning, in_use
 CATCH_UP = np.radians(25)  # Catching up with a fast target takes as long as a turn of this size.
 HEAD_DELAY = (0.0, 0.09)  # The head sets off between these many seconds after the eyes.
 WIDE = np.radians(30)  # Past this size the delay dwindles, since the eyes cannot get there alone.
-# At a setting of 1, as shares of the turn: the wind-up's size and time, and the overshoot's size.
-WIND_UP, WIND_UP_TIME, OVERSHOOT = 0.22, 0.25, 0.28
+# At a setting of 1, as shares of the turn: the sizes of the wind-up and of the overshoot.
+WIND_UP, OVERSHOOT = 0.22, 0.28
 LARGEST_EXAGGERATED = np.radians(50)  # A larger turn winds up and overshoots no further than this.
 
 

@@ -62,7 +62,7 @@ class BlinkTrials:
             if seen <= SHUT and early > seen:
                 return replace(proposed, seen=seen)
             best = self._fitted(proposed, RAMP[:7], pivot)
-        if best.seen <= SHUT:
+        if best.seen <= NEARLY_SHUT / 2:
             return best
         tries = list(self._tries(chosen))[:MOST_TRIES]
         seen = self._seen(tries, self.view.centre)

@@ -225,6 +225,8 @@ class _Finder:
             return bare, None, None
         if best.slider:
             return None, best.slider, None
+        if lid and lid.drives_keys and best.controls[0].bone == lid.bone:
+            return replace(lid, controls=best.controls), None, None
         edges, is_by_bones = trials.edges(best, view.centre)
         moving = [skeleton.names[i] for e in (edges.upper, edges.lower) for i in e.weights]
         follows_eye = not turners.isdisjoint(self._wiring.upstream(moving))

@@ -14,6 +14,7 @@ from measure import (
     box,
     frames,
     gap,
+    key,
     misses,
     over,
     play_body_action,
@@ -54,6 +55,7 @@ def test_a_dialogue_takes_notes_and_keeps_its_approved_frames():
     exec(set_up + notes, names)
     approved = [poses(each, range(1, 101, 3)) for each in (ada, ben)]
     vase = ball((-0.3, -1.0, 1.5), "Vase")
+    key(vase, "hide_render", f1=True, f260=False)
     exec(prop, names)
 
     for each, before in zip((ada, ben), approved, strict=True):
@@ -65,6 +67,15 @@ def test_a_dialogue_takes_notes_and_keeps_its_approved_frames():
     assert vase in [
         look.target for rig in (ada, ben) for look in api.looks(rig) if look.start > 100
     ]
+
+
+def test_a_close_up_takes_its_notes():
+    bpy.context.window.scene = catalogue.build("close-up")
+    ada = bpy.data.objects["Ada"]
+    ada.attention.cues.clear()
+    exec(*scripts("docs/how-to-close-up.md"), {})
+    assert 4 < misses(Sight.of(ada, "eye.L"), bpy.data.objects["Letter"], range(1, 80)).max() < 25
+    assert not (api.problems() or api.cue_problems(ada))
 
 
 def test_a_captured_walk_through_a_market_renders_unbaked_with_motion_blur():
