@@ -91,11 +91,19 @@ def first_visible(
     score[awareness.hidden_until > tick] = -np.inf
     best = score.argmax(axis=1)
     untested = where(occludes & (best != held) & (score[rows, best] > -np.inf))
+    count = 1
     while len(untested):
-        untested = untested[blocked(untested, best[untested])]
-        awareness.hidden_until[untested, best[untested]] = tick + RAY_TICKS
-        score[untested, best[untested]] = -np.inf
+        # Each round tries more of the runners-up, since a wall may hide a hundred things.
+        own = score[untested]
+        order = np.argsort(-own, kind="stable")[:, :count] if count > 1 else best[untested, None]
+        hidden = (order != held[untested, None]) & (np.take_along_axis(own, order, 1) > -np.inf)
+        lines, places = np.logical_and.accumulate(hidden, axis=1, out=hidden).nonzero()
+        hidden[lines, places] = blocked(untested[lines], order[lines, places])
+        lines, places = np.logical_and.accumulate(hidden, axis=1, out=hidden).nonzero()
+        pairs = untested[lines], order[lines, places]
+        awareness.hidden_until[pairs], score[pairs] = tick + RAY_TICKS, -np.inf
         best[untested] = score[untested].argmax(axis=1)
+        untested, count = untested[hidden[:, -1]], 4 * count
         rival = best[untested]
         untested = untested[(rival != held[untested]) & (score[untested, rival] > -np.inf)]
     best = np.where(score[rows, best] > -np.inf, best, NOTHING)

@@ -159,7 +159,7 @@ class _Builder:
         with sampling.values_of(self.description.index.scene, unbaked, every) as own:
             below = sampling.below_a_strip(unbaked, own) if place is Place.STRIP else None
             bake = gaze_keys.write(played, replace(bake, mark=mark), own, below, edited)
-        return NewBake(owner, played, bake, place, strength)
+        return NewBake(owner, played, bake, place, strength, state.packed(bake))
 
 
 @contextmanager

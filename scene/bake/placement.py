@@ -1,7 +1,7 @@
 """Putting a finished bake on an armature or on shape keys."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import Enum
 
 import bpy
@@ -30,6 +30,7 @@ class NewBake:
     bake: Bake
     place: Place
     strength: nla_strips.Strength | None  # Of the earlier bake's strip.
+    packed: dict[str, object]  # The bake, packed beforehand, since Esc cannot stop `put_on`.
 
 
 def place_for(unbaked: Owner, name: str, as_strip: bool) -> Place:
@@ -78,14 +79,13 @@ def put_on(new: NewBake) -> None:
             new.strength.give_to(strip)
     else:
         compat.play(animation, *new.played)
-    bake = replace(
-        bake,
-        is_copy=new.place is Place.COPY,
-        source_digests=[curves.digest(curve) for curve in source.curves.values()],
-        gaze_strip=gaze,
-        body_strip=body and nla_strips.signature(owner, body),
-    )
-    record = Record(new.played.action, source.action, json.dumps(before), state.dumps(bake))
+    placed = new.packed | {
+        "is_copy": new.place is Place.COPY,
+        "source_digests": [curves.digest(curve) for curve in source.curves.values()],
+        "gaze_strip": gaze,
+        "body_strip": body and nla_strips.signature(owner, body),
+    }
+    record = Record(new.played.action, source.action, json.dumps(before), state.dumps(placed))
     record.store(settings.bake_record(owner))
     new.played.action.update_tag()
     owner.update_tag()

@@ -23,7 +23,7 @@ def stamp(curve: FCurve, frames: Floats | None = None) -> None:
     frames = curves.get(curve)[:, 0] if frames is None else frames
     is_free = np.isfinite(frames) & (curves.get(curve, "interpolation")[:, 0] != curves.ELASTIC)
     for name, values in (("period", frames), ("amplitude", STAMPED)):
-        values = np.where(is_free, values, curves.get(curve, name)[:, 0])
+        values = np.where(is_free, values, 0 if is_free.all() else curves.get(curve, name)[:, 0])
         curve.keyframe_points.foreach_set(name, values.astype(np.float32))
 
 

@@ -233,6 +233,11 @@ def dumps(thing: Any) -> str:
     return json.dumps(thing, default=_packed, separators=(",", ":"))
 
 
+def packed(bake: Bake) -> dict[str, Any]:
+    """As plain values, which `dumps` then makes short work of."""
+    return json.loads(dumps(bake))
+
+
 def loads(text: str) -> Any:
     return json.loads(text, object_hook=_unpacked)
 

@@ -43,7 +43,8 @@ def _before_render(scene: Scene, *_: object) -> None:
     if scheduler.off_the_main_thread():
         scheduler.begin_render()
     else:
-        _complete(scene)
+        for each in dict.fromkeys([*(index.in_strips() if scene.sequence_editor else ()), scene]):
+            _complete(each)
 
 
 @handlers.persistent

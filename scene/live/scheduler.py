@@ -330,14 +330,26 @@ def _work_a_slice() -> float | None:
         return 0.2
     unfinished = False
     try:
+        scene = _left_unfinished(scene) or scene
         unfinished = has_characters(scene) and _advance(scene)
         # A playblast may take its next frame as soon as we return.
         while unfinished and bpy.app.is_job_running("RENDER"):
             unfinished = _advance(scene)
+        unfinished = unfinished or scene != bpy.context.scene
     finally:
         if not unfinished:
             _state.last_woken = None
     return 0.0 if unfinished else None
+
+
+def _left_unfinished(on_show: Scene) -> Scene | None:
+    """A shot that the user has just left. A scene strip may render it, so it is finished first."""
+    cache = _state.cache
+    with suppress(ReferenceError):
+        if cache and cache.scene != on_show and cache.scene in index.in_strips():
+            is_done = not cache.is_behind and layers.are_current(cache, cache.all_frames)
+            return None if is_done else cache.scene
+    return None
 
 
 def _advance(scene: Scene) -> bool:

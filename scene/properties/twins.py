@@ -4,11 +4,12 @@ The face is the character, and names the body in its settings.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 
 import bpy
 from bpy.types import Object
 
-from ..rig import eyes, head_and_neck, skin
+from ..rig import head_and_neck, names, skin
 from ..rig.skeleton import Skeleton, data_of
 from . import settings
 
@@ -29,17 +30,29 @@ def pairs(armatures: Sequence[Object]) -> dict[Object, Object | None]:
         e for e in bpy.data.objects if e.pose and e.users_scene and not settings.is_character(e)
     ]
     faces = {body: each for each in bpy.data.objects if (body := skin.body_of(each))}
-    counts = {each: len(each.pose.bones) for each in free if each not in faces}
+    by_count: dict[int, list[Object]] = {}  # The two never have the same bones, as a crowd has.
+    for each in (each for each in free if each not in faces and each.pose.bones):
+        by_count.setdefault(len(each.pose.bones), []).append(each)
     for rig in (faces.get(each, each) for each in armatures):
-        others = (e for e, count in counts.items() if count and count != counts.get(rig, count))
+        own = None if settings.is_character(rig) or not rig.pose else len(rig.pose.bones)
+        others = (e for count in by_count if own and count != own for e in by_count[count])
         both = (pair for other in others for pair in ((rig, other), (other, rig)))
         face, body = next((pair for pair in both if _are_one(*pair)), (rig, None))
         found[face] = body
     return found
 
 
+@lru_cache(maxsize=64)
+def _has_eye_names(bones: tuple[str, ...]) -> bool:
+    return any(map(names.EYE.search, names.stems(list(bones))))
+
+
 def _are_one(face: Object, body: Object) -> bool:
     shared = set(face.pose.bones.keys()).intersection(body.pose.bones.keys())
+    if not _has_eye_names(tuple(face.pose.bones.keys())) or _has_eye_names(
+        tuple(body.pose.bones.keys())
+    ):
+        return False
     if not shared or set(face.users_scene).isdisjoint(body.users_scene):
         return False
     found = []
@@ -47,8 +60,6 @@ def _are_one(face: Object, body: Object) -> bool:
         skeleton = Skeleton(rig)
         heads = head_and_neck.heads_by_name(skeleton, skin.sample(skeleton, []))
         if not heads or skeleton.names[heads[0]] not in shared:
-            return False
-        if bool(eyes.eyes_by_name(skeleton, list(skeleton.branch(heads[0])))) != (rig == face):
             return False
         found.append(skeleton)
         bpy.context.evaluated_depsgraph_get()  # A script may just have moved it.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import NamedTuple
 
+import bpy
 from bpy.types import Collection, LayerCollection, Material, Object, Scene, ViewLayer
 
 from ... import compat
@@ -31,6 +32,12 @@ from .sight.visibility import BlockingProbe, SeenProbe, SwitchesProbe
 
 def characters(scene: Scene) -> list[Object]:
     return [obj for obj in scene.objects if settings.is_character(obj)]
+
+
+def in_strips() -> list[Scene]:
+    """The scenes that any scene strip shows."""
+    strips = (strip for each in bpy.data.scenes for strip in compat.all_sequencer_strips(each))
+    return list(dict.fromkeys(e.scene for e in strips if e.type == "SCENE" and e.scene))
 
 
 def with_backgrounds(scene: Scene) -> list[Scene]:

@@ -143,6 +143,15 @@ def test_a_playblast_straight_after_an_edit_shows_the_edit(seen):
     assert max(seen["playblast"]["off"]) < SAME
 
 
+def test_a_scene_strip_renders_its_shots_current_gaze(seen):
+    before, straight_after = seen["strip"]
+    assert straight_after < 0.002 < 0.02 < before
+
+
+def test_adding_an_animated_head_offers_to_keep_it(seen):
+    assert seen["kept head"] == "EYES"
+
+
 def test_a_demo_opens_in_its_own_scene_and_can_be_undone(seen):
     assert seen["demo"] == ["Group", True]
     assert seen["demo undone"] == "Scene"

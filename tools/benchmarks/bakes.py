@@ -11,7 +11,9 @@ import sets
 from bpy.types import Object
 from timing import Figure, play, set_up, timed
 
-from visual_attention import api
+from visual_attention import api, compat
+from visual_attention.scene.keys import curves
+from visual_attention.scene.keys.actions import Played
 
 Build = Callable[[], sets.Cast]
 
@@ -47,10 +49,31 @@ def ours(build: Build) -> float:
     return timed(lambda: (set_up(armatures, things), api.bake(*armatures)))
 
 
+def floor(build: Build) -> float:
+    """What Blender takes to play the bones and the props once, and to write the same keys."""
+    armatures, things = build()
+    set_up(armatures, things)
+    api.bake(armatures)
+    played = [Played.by(each.animation_data) for each in armatures]
+    keys = [[curves.shape(e) for e in each.curves.values() if not e.modifiers] for each in played]
+    armatures, things = build()
+    scene = bpy.context.scene
+    bpy.data.batch_remove([each for each in scene.objects if each not in {*armatures, *things}])
+
+    def write() -> None:
+        for armature, own in zip(armatures, keys, strict=True):
+            action, slot = Played.by(armature.animation_data).copy()
+            for at, each in enumerate(own):
+                curves.write(compat.add_curve(action, slot, "new", at, ""), each)
+
+    return play(range(1, scene.frame_end + 1)) * scene.frame_end + timed(write)
+
+
 def against_yardstick(what: str, build: Build, target: float, runs: int) -> list[Figure]:
     pairs = [(ours(build), yardstick(build)) for _ in range(runs)]
     mine, theirs = map(statistics.median, zip(*pairs, strict=True))
-    return [Figure(what, mine / theirs, target, f"{mine:.2f} s against {theirs:.2f} s")]
+    remark = f"{mine:.2f} s against {theirs:.2f} s; Blender alone {floor(build) / theirs:.3f}"
+    return [Figure(what, mine / theirs, target, remark)]
 
 
 def shot() -> list[Figure]:

@@ -9,8 +9,11 @@ import sets
 from bpy.types import Object
 from timing import Figure, play, set_up, timed
 
-from visual_attention import api
+import visual_attention
+from visual_attention import api, compat
+from visual_attention.scene.keys import curves
 from visual_attention.scene.live import scheduler
+from visual_attention.scene.rig.links import LAYER_NAME
 
 PLAYHEAD, REPEATS = 245, 7
 Edit = Callable[[int], object]  # Takes how many times it has been done.
@@ -51,7 +54,24 @@ def measure(name: str, cast: sets.Cast, limb: str, targets: list[float]) -> list
         ratio, delay, rest = map(statistics.median, zip(*runs, strict=True))
         remark = f"{delay * 1000:.0f} ms, and the rest of the range {rest * 1000:.0f} ms"
         figures.append(Figure(f"{name}: {what}", ratio, target, remark))
-    return figures
+    return [*figures, Figure(f"{name}: Blender alone", floor(armatures[0]), 15, "")]
+
+
+def floor(armature: Object) -> float:
+    """What it costs to write the layer's keys and evaluate the pose, with the add-on off."""
+    layer = next(
+        c for bone in armature.pose.bones for c in bone.constraints if c.name == LAYER_NAME
+    )
+    visual_attention.unregister()
+
+    def write() -> None:
+        for curve in compat.curves(layer.action, compat.slot_of(layer)):
+            curves.overwrite(curve, curves.get(curve)[:, 1] + 1e-4)
+        layer.action.update_tag()
+        armature.update_tag(refresh={"DATA"})
+        bpy.context.view_layer.update()
+
+    return statistics.median(timed(write) / play(range(1, 61)) for _ in range(REPEATS))
 
 
 def edit_plain() -> list[Figure]:

@@ -25,6 +25,7 @@ ROWS = {
         *(bakes.shot, bakes.rigify, bakes.crowd, bakes.removal, bakes.heavy, bakes.playback),
         bakes.given_head,
         *(sizes.scaling, sizes.adding, sizes.thousand, sizes.scatter, sizes.rig_set_up),
+        *(sizes.copies, sizes.capture, sizes.inserting, sizes.clips),
     )
 }
 

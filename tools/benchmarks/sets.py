@@ -9,10 +9,13 @@ from functools import cache
 from pathlib import Path
 
 import bpy
+import numpy as np
 from bpy.types import Object
 
 from visual_attention import compat
 from visual_attention.demos import materials, props
+from visual_attention.demos.mannequin import add_mannequin
+from visual_attention.scene.keys import curves
 
 MANNEQUINY = Path(__file__).resolve().parents[3] / "shared" / "rigs" / "mannequiny.glb"
 # In a process of its own: once Rigify has run, the bpy module hangs or crashes on exit.
@@ -100,6 +103,20 @@ def sway(armature: Object, bone: str) -> None:
         armature.pose.bones[bone].rotation_quaternion = (1, 0, 0, lean)
         armature.pose.bones[bone].keyframe_insert("rotation_quaternion", frame=frame)
     repeat(armature)
+
+
+def capture(frames: int) -> Object:
+    """A mannequin whose head has a key on every frame."""
+    begin(frames)
+    armature, chance = add_mannequin("Actor"), random.Random(0)
+    head = armature.pose.bones["head"]
+    head.rotation_mode = "XYZ"
+    head.keyframe_insert("rotation_euler", frame=1)
+    times, animation = np.arange(1.0, frames + 1), armature.animation_data
+    for curve in compat.curves(animation.action, compat.slot_of(animation)):
+        turns = np.repeat([chance.gauss(0, 0.3) for _ in range(frames // 40)], 40)
+        curves.append(curve, times, np.convolve(turns, np.hanning(14) / 6.5, "same"))
+    return armature
 
 
 def things(count: int, spread: float) -> list[Object]:

@@ -70,11 +70,17 @@ def thousand() -> list[Figure]:
     api.add_perceivable(*armatures)
     moments = [time.perf_counter()]
     moments += [time.perf_counter() for _ in api.bake_in_steps(armatures)]
+    last_step = time.perf_counter() - moments[-1]
     what = "1,000 who see each other"
     return [
         Figure(f"{what}: seconds", time.perf_counter() - began, 51, ""),
         Figure(f"{what}: GB", peak_megabytes() / 1000, 1, ""),
-        Figure(f"{what}: wait for Esc", max(b - a for a, b in pairwise(moments)), 0.5, "seconds"),
+        Figure(
+            f"{what}: wait for Esc",
+            max(b - a for a, b in pairwise(moments)),
+            0.5,
+            f"then {last_step:.1f} s to put the keys on",
+        ),
     ]
 
 
@@ -98,3 +104,49 @@ def rig_set_up() -> list[Figure]:
     frame, seconds = play(range(1, 21)), timed(lambda: api.add_character(rig))
     remark = f"{seconds / frame:.0f} played frames"
     return [Figure("Set-up of BlenRig: seconds", seconds, 5, remark)]
+
+
+def copies() -> list[Figure]:
+    def seconds(count: int) -> float:
+        def build() -> sets.Cast:
+            armatures, things = sets.crowd_shot(20, 100)
+            for thing in things * (count - 1):
+                things.append(copy := thing.copy())
+                bpy.context.scene.collection.objects.link(copy)
+            return armatures, things
+
+        return min(ours(build) for _ in range(2))
+
+    one, ten = seconds(1), seconds(10)
+    return [Figure("Ten copies of each thing, in its place", ten / one, 12, f"{ten:.2f} s")]
+
+
+def capture() -> list[Figure]:
+    def seconds(minutes: int) -> float:
+        armature = sets.capture(minutes * 1440)
+        return timed(lambda: (api.add_character(armature, parts="EYES"), api.bake(armature)))
+
+    one, ten = seconds(1), seconds(10)
+    return [Figure("Eyes for ten minutes of capture, against one", ten / one, 12, f"{ten:.2f} s")]
+
+
+def inserting() -> list[Figure]:
+    def seconds(frames: int) -> float:
+        set_up(*sets.crowd_shot(2, 20, frames))
+        api.refresh()
+        return timed(lambda: api.insert_time(bpy.context.scene, 100, 24))
+
+    short, long = seconds(500), seconds(5000)
+    return [Figure("Insert time in 5,000 frames, against 500", long / short, 12, f"{long:.2f} s")]
+
+
+def clips() -> list[Figure]:
+    def seconds(count: int) -> float:
+        sets.begin(100)
+        hero = sets.hero()
+        actions = [hero.animation_data.action.copy() for _ in range(count)]
+        api.add_character(hero)
+        return timed(lambda: api.bake_clips(hero, actions))
+
+    few, many = seconds(5), seconds(50)
+    return [Figure("Fifty clips, against five", many / few, 12, f"{many:.2f} s")]

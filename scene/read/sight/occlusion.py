@@ -20,6 +20,7 @@ EXTRA_RAY_POINTS = 0.7 * np.concatenate([np.eye(3), -np.eye(3)])
 RAY_LENGTH_FACTOR = 0.998  # A ray stops short, so that the wall does not hide the poster on it.
 # Metres. Anything smaller with the eyes inside it is a head or a helmet.
 MAX_HEADGEAR_RADIUS = 1.8
+SAME_PLACE = 0.15  # Copies of a thing differ in place and size by less than this share of it.
 TESTS_AT_ONCE = 200_000
 MOST_SHAPES = 4  # This many shapes of one blocker are held in memory.
 
@@ -41,6 +42,8 @@ class Occlusion:
         self._shapes, self._setup = shapes, setup
         columns = {blocker.place.uid: column for column, blocker in enumerate(blockers)}
         self._own = [{columns.get(uid) for uid in each.own_object_ids} for each in targets]
+        tagged = {uid for each in targets if each.is_tagged for uid in each.own_object_ids}
+        self._is_tagged = np.array([each.place.uid in tagged for each in blockers])
         self._first_bounds = np.array(
             [samples.rows(b.bounds, slice(1)).reshape(2, 3) for b in blockers]
         )
@@ -78,16 +81,20 @@ class Occlusion:
         hidden = np.zeros(len(targets), bool)
         for first in range(0, len(targets), at_once):
             part = slice(first, first + at_once)
-            hidden[part] = self._hits(index, targets[part], eyes[part], points[part], metres[part])
+            hidden[part] = self._hits(
+                index, targets[part], *(e[part] for e in (eyes, points, boxes, metres))
+            )
             if len(rows := first + hidden[part].nonzero()[0]):
                 peeks = transform(boxes[rows, None], EXTRA_RAY_POINTS).reshape(-1, 3)
                 each = rows.repeat(len(EXTRA_RAY_POINTS))
-                hits = self._hits(index, targets[each], eyes[each], peeks, metres[each])
+                hits = self._hits(
+                    index, targets[each], eyes[each], peeks, boxes[each], metres[each]
+                )
                 hidden[rows] = hits.reshape(len(rows), -1).all(axis=1)
         return hidden
 
     def _hits(
-        self, index: int, targets: Ints, starts: Floats, ends: Floats, metres: Floats
+        self, index: int, targets: Ints, starts: Floats, ends: Floats, boxes: Floats, metres: Floats
     ) -> Bools:
         hits = np.zeros(len(starts), bool)
         rays = (ends - starts) * RAY_LENGTH_FACTOR
@@ -104,6 +111,9 @@ class Occlusion:
         )
         gap += share * (share * reach - 2 * along)
         rows, columns = (gap <= self._radii_squared[index]).nonzero()
+        if self._is_tagged[columns].any():
+            apart = ~self._is_a_copy(index, columns, boxes[rows])
+            rows, columns = rows[apart], columns[apart]
         owners = zip(targets[rows].tolist(), columns.tolist(), strict=True)
         others = [column not in self._own[target] for target, column in owners]
         if not any(others):
@@ -126,6 +136,13 @@ class Occlusion:
             spared = track.pieces if track and is_instancer else ()
             hits[row] = hits[row] or shapes[column].is_hit(origin, ray, spared)
         return hits
+
+    def _is_a_copy(self, index: int, columns: Ints, boxes: Floats) -> Bools:
+        """Whether each blocker is a tagged thing in the target's place, as a level of detail is."""
+        radii = np.sqrt(np.abs(self._radii_squared[index, columns]))
+        off = length(self._centres[index, columns] - boxes[..., 3])
+        off += np.abs(length(np.abs(boxes[..., :3]).sum(axis=-1)) - radii)
+        return self._is_tagged[columns] & (off < SAME_PLACE * radii)
 
     def _shapes_on(self, frame: int, columns: set[int]) -> dict[int, Shape]:
         """The shapes of these blockers. Each is read on the first frame that has that shape."""

@@ -1,5 +1,6 @@
 """An animator's work, from installing the zip to F12. It notes what happens, for `test_window`."""
 
+from functools import partial
 from math import degrees
 
 import bpy
@@ -67,6 +68,13 @@ def undo(**held):
 def set_up():
     yield from d.install()
     d.select(d.import_rig().children[0])
+    yield from d.event("MOUSEMOVE", "NOTHING", (400, 500))
+    d.press(ops.add_character)
+    yield from d.pause()
+    d.screenshot("add")
+    yield from d.tap("RET")
+    notes["kept head"] = rig().attention.parts
+    d.press(ops.remove_character, "EXEC_DEFAULT")
     d.press(ops.add_character, head="FREE")
     d.select(d.add_ball("Ball", (1, -1.3, 1.7), (0.3, 0.3, 0.3)))
     d.press(ops.tag)
@@ -318,6 +326,36 @@ def playblast():
     yield from checkpoint()
 
 
+def scene_strip():
+    """The shot is edited and left at once, and the edit renders a frame far from its playhead."""
+    shot, edit, cue = d.scene(), bpy.data.scenes.new("Edit"), (3, -2, 1.7)
+    shot.frame_end = edit.frame_end = 1500
+    edit.render.resolution_x = edit.render.resolution_y = 96
+    edit.frame_current = 1200
+    d.module("compat").sequencer_strips(edit).new_scene("Shot", shot, 1, 1)
+    yield from d.settle()
+
+    def render_edit(change=lambda: None):
+        change()
+        d.window().scene = edit
+        d.press(bpy.ops.render.render)
+
+    pictures = []
+    for change in (
+        lambda: None,
+        lambda: d.module("api").add_cue(rig(), cue, 1100, 1300),
+        lambda: None,
+    ):
+        pictures.append((yield from render(f"strip{len(pictures)}", partial(render_edit, change))))
+        d.window().scene = shot
+        yield from d.settle()
+    notes["strip"] = [float((abs(each - pictures[2]) > 0.05).mean()) for each in pictures[:2]]
+    bpy.data.scenes.remove(edit)
+    rig().attention.cues.clear()
+    shot.frame_end = 150
+    yield from checkpoint()
+
+
 def demo():
     d.press(ops.load_demo, demo="group")
     yield from d.settle()
@@ -343,7 +381,7 @@ def work():
     yield from set_up()
     yield from overlays()
     yield from face_drag.work()
-    for part in (drags, typing, edits, every_panel, bakes, playblast, demo):
+    for part in (drags, typing, edits, every_panel, bakes, playblast, scene_strip, demo):
         yield from part()
     yield from lane_edits.work()
     yield from switch_off()

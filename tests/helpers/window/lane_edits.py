@@ -279,6 +279,7 @@ def panel():
         yield from d.tap("LEFTMOUSE", field)
         yield from d.type_text("20", field)
 
+    d.scene().frame_set(100)  # Where the turn of its look is over.
     yield from d.show_panels("current_look", "style")
     yield from checkpoint()
     yield from edit("tilt", type_tilt())

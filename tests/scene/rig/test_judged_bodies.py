@@ -175,6 +175,12 @@ def test_nothing_adds_up_to_more_than_a_limit(seed):
     assert most[0] > 7
 
 
+def test_levels_of_detail_do_not_hide_one_another():
+    rig = skeleton()
+    api.add_perceivable([ball(around(40), radius=0.3 - 0.005 * at) for at in range(3)])
+    assert misses(Sight.of(rig, "eye.L"), around(40), [20])[0] < 4
+
+
 def test_a_background_scene_is_part_of_the_set():
     rig, background = skeleton(), bpy.data.scenes.new("Set")
     thing = ball(around(40))
