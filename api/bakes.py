@@ -102,7 +102,10 @@ def bake_in_steps(
         ):
             rows = [checks.row_of(cache, rig) for rig in rigs]
             yield from (SOLVED * done for done in layers.prepare_to_bake(cache, patience))
-            takes = [recording.baked_take(cache, row, frames) for row in rows]
+            takes = []
+            for row in rows:
+                takes.append(recording.baked_take(cache, row, frames))
+                yield SOLVED
             gaze = partial(shown.channels, cache), partial(polished_aim.with_eyes_back, cache)
             steps = baking.run(cache.description, rigs, *gaze, options)
             with closing(steps):
