@@ -57,13 +57,6 @@ def strip_extent(strip: Strip) -> tuple[int, int, float]:
     return strip.frame_final_start, strip.frame_final_end, origin
 
 
-def set_strip_handles(strip: Strip, left: int, right: int) -> None:
-    if hasattr(strip, "left_handle"):
-        strip.left_handle, strip.right_handle = left, right
-    else:
-        strip.frame_final_start, strip.frame_final_end = left, right
-
-
 def move_strip(strip: Strip, frames: int) -> None:
     name = "content_start" if hasattr(strip, "left_handle") else "frame_start"
     setattr(strip, name, getattr(strip, name) + frames)

@@ -1,10 +1,10 @@
 """Laying clips out in the NLA as each exporter needs them. It changes the scene for good."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
 import bpy
-from bpy.types import ID, NlaStrip, Scene
+from bpy.types import ID, NlaStrip, NlaTrack, Scene
 
 from .. import compat
 from ..scene.bake import clips
@@ -14,12 +14,41 @@ from ..scene.keys.actions import Played
 
 @contextmanager
 def for_gltf(scene: Scene, every: Sequence[Clip]) -> Iterator[None]:
-    """The exporter makes one clip of all the tracks that have the same name."""
-    with _cleared(scene, every):
-        for clip in every:
-            for owner, played in clip.parts.items():
-                _add_track(owner, clip, played)
+    """The exporter makes one clip of all the tracks that have the same name.
+
+    It plays one object's track at a time. That object may follow another, so a handler has the rest
+    play their part of the same clip.
+    """
+    with _cleared(scene, every) as switch:
+        tracks = [
+            (owner, clip, _add_track(owner, clip, played)[0])
+            for clip in every
+            for owner, played in clip.parts.items()
+        ]
+        playing = []
+
+        def put_on(*_: object) -> None:
+            due = [(owner, clip) for owner, clip, track in tracks if not track.mute]
+            if due != playing:
+                playing[:] = due
+                parts = due[0][1].parts if len(due) == 1 else {}
+                for owner in switch.owners:
+                    is_played = parts and owner in parts and owner != due[0][0]
+                    compat.play(
+                        compat.animation_of(owner), *(parts[owner] if is_played else Played())
+                    )
+
+        with on_each_frame(put_on):
+            yield
+
+
+@contextmanager
+def on_each_frame(handler: Callable[..., None]) -> Iterator[None]:
+    bpy.app.handlers.frame_change_pre.append(handler)
+    try:
         yield
+    finally:
+        bpy.app.handlers.frame_change_pre.remove(handler)
 
 
 @contextmanager
@@ -32,7 +61,7 @@ def for_fbx(scene: Scene, every: Sequence[Clip]) -> Iterator[None]:
     with _cleared(scene, every) as switch:
         holder = next(each for each in switch.owners if each.id_type == "OBJECT")
         marker = Played(action := bpy.data.actions.new("Clip"), compat.add_slot(action, holder))
-        strips, playing = [_add_track(holder, clip, marker) for clip in every], []
+        strips, playing = [_add_track(holder, clip, marker)[1] for clip in every], []
 
         def put_on(*_: object) -> None:
             due = [clip for clip, strip in zip(every, strips, strict=True) if not strip.mute]
@@ -42,11 +71,8 @@ def for_fbx(scene: Scene, every: Sequence[Clip]) -> Iterator[None]:
 
         for track in compat.animation_of(holder).nla_tracks:
             track.mute = False
-        bpy.app.handlers.frame_change_pre.append(put_on)
-        try:
+        with on_each_frame(put_on):
             yield
-        finally:
-            bpy.app.handlers.frame_change_pre.remove(put_on)
 
 
 @contextmanager
@@ -61,7 +87,7 @@ def _cleared(scene: Scene, every: Sequence[Clip]) -> Iterator[clips.Switch]:
         yield switch
 
 
-def _add_track(owner: ID, clip: Clip, played: Played) -> NlaStrip:
+def _add_track(owner: ID, clip: Clip, played: Played) -> tuple[NlaTrack, NlaStrip]:
     assert played.action
     track, (start, end) = compat.animation_of(owner).nla_tracks.new(), clip.frames
     strip = track.strips.new(clip.name, start, played.action)
@@ -70,4 +96,4 @@ def _add_track(owner: ID, clip: Clip, played: Played) -> NlaStrip:
     for _ in range(2):  # Each end is clamped by where the other is at the time.
         strip.action_frame_start, strip.action_frame_end = start, end
     strip.frame_start_ui = start
-    return strip
+    return track, strip

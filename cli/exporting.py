@@ -153,12 +153,9 @@ def _resting_without_skin(scene: Scene, objects: list[Object]) -> Iterator[None]
         for each in posed:
             each.pose_position = "REST" if scene.frame_current == unused else "POSE"
 
-    bpy.app.handlers.frame_change_pre.append(switch)
-    try:
+    with clip_layout.on_each_frame(switch):
         scene.frame_set(unused if posed else scene.frame_current)
         yield
-    finally:
-        bpy.app.handlers.frame_change_pre.remove(switch)
 
 
 def _name_images_apart(images: list[Image]) -> None:

@@ -53,7 +53,7 @@ def _faults_by_id(cache: GazeCache, row: int) -> dict[int, str]:
         if in_seam[look.start : look.stop].any():
             faults[look.note] = (
                 "Loop turns the gaze back to the first frame's before it ends. "
-                "End it sooner, or cue the same target on the first frame."
+                "End it sooner, or hold the same target on the first frame."
             )
         elif len(missed):
             is_held = look.style.head_share is not None or look.style.parts is not None

@@ -14,8 +14,9 @@ _PITCH, _BAND = (70, 500), (60, 4000)  # Hertz.
 _PITCHED = 0.6  # How like itself a vowel is, a period later.
 _UNCHANGED = 0.93  # How like itself the spectrum of a held note is,
 _LATER = 5  # this long before or after.
-_SHORTEST, _CONSONANT, _PAUSE, _KNOCK, _DRONE = 4, 10, 20, 8, 200
+_SHORTEST, _CONSONANT, _SYLLABLE, _PAUSE, _KNOCK, _DRONE = 4, 12, 12, 20, 8, 200
 _SLIDE, _SMOOTHLY = 1.2, 2.0  # Semitones: over a vowel, and at the most from window to window.
+_LONGEST_VOWEL = 35
 _SILENCE = -85.0  # Decibels, as are the rest.
 _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE, _CONTRAST, _SUDDEN = 30.0, 12.0, 8.0, 15.0
 
@@ -31,15 +32,22 @@ def spans(samples: Floats, rate: int) -> list[tuple[float, float]]:
     sung = _not_droning(_lasting(audible & is_pitched & has_root), level)
     room = np.percentile(level, 10)
     whispered = _not_droning(_lasting(audible & ~is_held & (level > room + _CONTRAST)), level)
-    if (likeliest := next((e for e in (lively | sung, whispered) if e.any()), None)) is None:
+    # A held note is a voice only in a recording that has nothing more like one.
+    dips = level - np.min([shifted(level, by) for by in range(-_SYLLABLE, _SYLLABLE + 1)], axis=0)
+    lively |= is_pitched & has_root & audible & ~_lasting(is_pitched, _LONGEST_VOWEL) & (dips > _CONTRAST)
+    lively = _lasting(lively)
+    spoken = lively & (dips > np.where(glides, _CONTRAST, _SUDDEN))
+    options = (lively * (spoken.sum() > 2 * _SHORTEST), lively | sung, whispered)
+    if (likeliest := next((each for each in options if each.any()), None)) is None:
         return []
-    voice = np.sort(level[lively if lively.sum() > 3 * _SHORTEST else likeliest])[-_SHORTEST]
-    # A pitch that stays level counts only if it is about as loud as the voice, which music is not.
-    least = voice - np.where(glides, _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE)
-    vowels = _lasting((likeliest | glides) & (level > least))
-    least = voice - np.where(is_held & ~glides, _RANGE_OF_A_NOTE, _RANGE_OF_A_VOICE)
-    room = np.percentile(others, 25) if len(others := level[~vowels]) > _PAUSE else -np.inf
-    loud, found = audible & (level > np.maximum(least, room + _CONTRAST)), vowels
+    voice = np.sort(level[likeliest])[-_SHORTEST]
+    # What has no syllables counts only if it is about as loud as the voice, which music is not.
+    least = voice - np.where(spoken, _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE)
+    vowels = _lasting(likeliest & (level > least))
+    least = voice - np.where(
+        dips > _CONTRAST + _CONTRAST * is_held, 2 * _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE
+    )
+    loud, found = audible & (level > least), vowels
     for _ in range(_CONSONANT):
         found = found | (loud & (shifted(found, 1) | shifted(found, -1)))
     for start, stop in runs(found)[1:-1]:
@@ -72,7 +80,8 @@ def _measured(samples: Floats, rate: int) -> tuple[Floats, Floats, Bools, Bools]
     has_root = (power * (hertz[low] < 2.3 * pitch[:, None])).sum(axis=1) > 0.05
     shape = np.sqrt(power)
     same = [(shape * shifted(shape, by)).sum(axis=1) for by in (-_LATER, _LATER)]
-    pitch[likeness.max(axis=1) < _PITCHED] = np.nan
+    tapered = np.exp(-6.6 * (1 / pitch / _PIECE) ** 2)
+    pitch[likeness.max(axis=1) < _PITCHED * tapered] = np.nan
     return level, pitch, has_root, np.maximum(*same) > _UNCHANGED
 
 
@@ -98,10 +107,10 @@ def _knocks(level: Floats, is_lively: Bools) -> Bools:
     return found
 
 
-def _lasting(windows: Bools) -> Bools:
+def _lasting(windows: Bools, count: int = _SHORTEST) -> Bools:
     found = windows.copy()
     for start, stop in runs(windows):
-        found[start:stop] &= stop - start >= _SHORTEST
+        found[start:stop] &= stop - start >= count
     return found
 
 

@@ -53,6 +53,11 @@ class BlinkTrials:
         self.view, self._up, self._skull = view, up, skull
         self._skeleton, self._turners = view.surface.skeleton, turners
         self._height = float(np.ptp(view.starts @ up))
+        keys = (mesh_of(mesh).shape_keys for mesh in view.surface.copies)
+        curves = (curve for each in keys for curve in compat.drivers(each))
+        self._key_drivers = [
+            e for curve in curves for e in bones_read(curve, self._skeleton.armature)
+        ]
 
     def best(self, proposed: Blinker, pivot: Array, chosen: str) -> Blinker:
         """`proposed` itself if it is right. It turns about `pivot`."""
@@ -105,10 +110,14 @@ class BlinkTrials:
     def _seen(self, blinkers: Sequence[Blinker], pivot: Array) -> list[float]:
         view, furthest = self.view, FURTHEST * self._height + 0.3 * self.view.radius
         posed = view.surface.posed([self._pose(each, pivot) for each in blinkers])
-        fair = (
-            e.slider or view.moved(at) < furthest for e, at in zip(blinkers, posed, strict=True)
-        )
-        return [view.seen(at) if is_fair else 1.0 for at, is_fair in zip(posed, fair, strict=True)]
+        return [
+            view.seen(points) if self._is_a_lid(each) or view.moved(points) < furthest else 1.0
+            for each, points in zip(blinkers, posed, strict=True)
+        ]
+
+    def _is_a_lid(self, blinker: Blinker) -> bool:
+        """Whether it was made to move the skin as it does, however far that is."""
+        return all(names.is_lid(e.bone) or e.bone in self._key_drivers for e in blinker.controls)
 
     def _pose(self, blinker: Blinker, pivot: Array) -> Pose:
         skeleton, axis = self._skeleton, cross(self._up, self.view.out)
@@ -138,14 +147,12 @@ class BlinkTrials:
         """The controls that have any effect on the skin round the eye, and none on the head."""
         skeleton, view, surface = self._skeleton, self.view, self.view.surface
         armature, wiring = skeleton.armature, Wiring(skeleton.armature)
-        sources = [e for e in skeleton.names if names.is_lid(e)]
+        sources = [*filter(names.is_lid, skeleton.names), *self._key_drivers]
         for at in view.near.tolist():
             if at in surface.owners and length(surface.rest[at] - view.centre) < 1.6 * view.radius:
                 sources += [skeleton.names[each] for each in surface.owners[at][1]]
         for mesh in surface.copies:
             sources += wiring.behind_modifiers(mesh)
-            keys = mesh_of(mesh).shape_keys
-            sources += [e for curve in compat.drivers(keys) for e in bones_read(curve, armature)]
         barred = {*wiring.upstream([skeleton.names[self._skull]]), *self._turners}
         left = cross(self._up, view.out)
 

@@ -15,6 +15,7 @@ from bpy.types import (
     Collection,
     CopyLocationConstraint,
     Depsgraph,
+    DriverTarget,
     FCurve,
     Key,
     Mesh,
@@ -24,7 +25,7 @@ from bpy.types import (
 )
 
 from .... import compat
-from ...rig.links import LAYER_NAME, has_rigging, links, relink
+from ...rig.links import LAYER_NAME, driver_links, has_rigging, links, relink
 from . import modifiers, pieces, unkeyed
 from .dependencies import DependencyIndex
 from .pieces import Measure, Pieces
@@ -130,9 +131,27 @@ class TempScene:
         self._made += self._setup.clear_keys(cast(Key, mesh.shape_keys))
         return copy
 
+    def _with_own_keys(self, obj: Object) -> Object:
+        """The object, with a copy of its mesh if drivers there read what is read from a copy."""
+
+        def stale(each: Object) -> list[DriverTarget]:
+            targets = (e for e, _ in driver_links(getattr(each.data, "shape_keys", None)))
+            return [
+                e for e in targets if isinstance(e.id, Object) and e.id.session_uid in self._copied
+            ]
+
+        if not stale(obj):
+            return self._sampled_object(obj)
+        if (copy := self._copy(obj)).data == obj.data:
+            copy.data = obj.data.copy()
+            self._made.append(copy.data)
+            for target in stale(copy):
+                target.id = self._copy(cast(Object, target.id))
+        return copy
+
     def request_value(self, obj: Object, path: str) -> Object:
         """Have one of its properties evaluated."""
-        obj = self._sampled_object(obj)
+        obj = self._with_own_keys(obj) if path.startswith("data.") else self._sampled_object(obj)
         curve = cast(FCurve, self._anchor.driver_add("empty_display_size"))
         curve.driver.type = "SUM"
         variable = curve.driver.variables.new()

@@ -54,8 +54,9 @@ def heard(folder, *sides):
         (-44, lambda: slam(0.7) + at_level(NOISE, -70)),
         (-35, lambda: at_level(NOISE, -55)),
         (-30, lambda: at_level(np.sin(2 * np.pi * 100 * TIME), -50)),
+        (-20, lambda: at_level(np.sin(2000 * TIME - 120 * np.cos(4 * TIME)), -40)),
     ],
-    ids=["chords", "rich chords", "slam", "thud", "hiss", "hum"],
+    ids=["chords", "rich chords", "slam", "thud", "hiss", "hum", "siren"],
 )
 def test_a_line_is_found_among_other_sounds(tmp_path, glide, level, other):
     assert heard(tmp_path, voice(level, glide) + other()) == LINE

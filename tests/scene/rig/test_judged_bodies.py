@@ -27,7 +27,7 @@ from measure import (
     scene,
     skeleton,
 )
-from processes import command
+from processes import command, save
 from support import import_rig
 from visual_attention import api
 from visual_attention.cli import files
@@ -123,6 +123,17 @@ def test_the_command_takes_both_in_one_gltf_as_one_person(tmp_path):
     heads = [poses(bpy.data.objects[name], bones=["head"]) for name in ("Face", "Body")]
     turns = [each @ np.linalg.inv(each[:1]) for each in heads]
     assert gap(*turns) < 0.2 < 10 < gap(turns[0], turns[0][:1])
+
+
+def test_a_face_that_copies_its_body_does_so_in_each_exported_clip(tmp_path):
+    _, body = face_and_body(copies=True)
+    key(body.pose.bones["hips"], "location", f1=(0, 0, 0), f40=(0, 0, 0))
+    body.animation_data.action.copy().use_fake_user = True
+    api.add_character(body)
+    api.add_cue(body, around(55), 15, 40)
+    command("bake", save(tmp_path / "in.blend"), "-o", output := tmp_path / "out.glb")
+    files.read(output, False, 24)
+    assert_one_person_looks(around(55))
 
 
 def test_two_whole_characters_in_one_place_stay_two():

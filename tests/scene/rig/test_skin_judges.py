@@ -24,6 +24,7 @@ def assert_blinks(head, mode="ACTION"):
         assert [head.seen(BLINK, side) for side in "LR"] == [0, 0]
         assert not messages()
         api.bake(head.rig, mode=mode)
+        assert not api.bake_is_out_of_date(head.rig)
     api.remove_character(head.rig)
     assert inventory() == before
 
@@ -87,6 +88,14 @@ def test_lids_behind_a_control_on_a_board(channel):
     head, free = Head(), 0 if "location" in channel else 7
     add_control(head, locks=[at != free for at in range(9)])
     drive_lids(head, f'pose.bones["Board"].{channel}', "a / 0.04" if not free else "1 - a")
+    assert_blinks(head)
+
+
+def test_a_control_that_drives_a_lid_key_bakes_the_same_each_time():
+    head = Head("")
+    add_control(head, locks=[at != 1 for at in range(9)])
+    path = 'pose.bones["Board"].location[1]'
+    drive(head.add_key("Blink"), "value", -1, "-a / 0.02", (head.rig, path))
     assert_blinks(head)
 
 
