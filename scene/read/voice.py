@@ -34,7 +34,9 @@ def spans(samples: Floats, rate: int) -> list[tuple[float, float]]:
     whispered = _not_droning(_lasting(audible & ~is_held & (level > room + _CONTRAST)), level)
     # A held note is a voice only in a recording that has nothing more like one.
     dips = level - np.min([shifted(level, by) for by in range(-_SYLLABLE, _SYLLABLE + 1)], axis=0)
-    lively |= is_pitched & has_root & audible & ~_lasting(is_pitched, _LONGEST_VOWEL) & (dips > _CONTRAST)
+    lively |= (
+        is_pitched & has_root & audible & ~_lasting(is_pitched, _LONGEST_VOWEL) & (dips > _CONTRAST)
+    )
     lively = _lasting(lively)
     spoken = lively & (dips > np.where(glides, _CONTRAST, _SUDDEN))
     options = (lively * (spoken.sum() > 2 * _SHORTEST), lively | sung, whispered)
