@@ -46,10 +46,21 @@ def write(rig: Object, sliders: tuple[Slider, ...], channels: Channels, frames: 
         if resting_value(curve) is None:
             continue  # The user has given it a driver since.
         values = _own(rig, slider, frames) + gaze(rig, slider, channels, frames)[:, 0]
-        if not np.array_equal(curves.get(curve), np.c_[frames, values].astype(np.float32)):
-            curves.clear_modifiers(curve)
-            curves.write(curve, curves.joined(frames, values, np.full(len(frames), curves.LINEAR)))
+        changes = np.diff(values) != 0
+        keys = np.c_[frames, values][np.r_[True, changes] | np.r_[changes, True]]
+        if not np.array_equal(curves.get(curve), keys.astype(np.float32)):
+            _set_keys(curve, keys)
             rig.update_tag()
+
+
+def _set_keys(curve: FCurve, keys: Floats) -> None:
+    """One by one, since `foreach_set` silently does nothing on a library override's driver."""
+    curves.clear_modifiers(curve)
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(keys))
+    for point, key in zip(curve.keyframe_points, keys.tolist(), strict=True):
+        point.co, point.interpolation = key, "LINEAR"
+    curve.update()
 
 
 def ours(rig: Object) -> dict[str, float]:
@@ -63,3 +74,11 @@ def remove(rig: Object, keep: set[str] | None = None) -> None:
         if path not in (keep or ()):
             rig.driver_remove(path)
             assign(rig, path, resting)
+
+
+def rest_for_saving(rig: Object) -> None:
+    """Blender may save an override's driven value, as if the user's, and leave out the driver."""
+    if rig.override_library:
+        for path, resting in ours(rig).items():
+            assign(rig, path, resting)
+        rig.update_tag()

@@ -7,6 +7,7 @@ from bpy.app import handlers
 from bpy.types import Depsgraph, Scene
 
 from ...errors import AttentionError
+from ..layer import property_drivers
 from ..properties import migration, recordings, settings, take_range
 from ..properties.character import known_seeds
 from ..read import index
@@ -74,6 +75,8 @@ def _before_save(*_: object) -> None:
                 saved_takes.record(cache)
                 if cache.rows:
                     take_range.remember(scene)
+        for rig in index.characters(scene):
+            property_drivers.rest_for_saving(rig)
 
 
 @handlers.persistent

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from mathutils import Vector
 
+from baked import linked, override
 from blinking import BLINK, OPEN, blinking, messages
 from faces import EYES, RADIUS, Face, add_bones, drive, value_of
 from heads import LOWER, UPPER, Head
@@ -134,6 +135,19 @@ def test_the_users_keys_on_that_property_play_on(tmp_path):
         name = head.rig.name
         step()
         head.rig = bpy.data.objects[name]
+
+
+@pytest.mark.parametrize("case", [(True, 0.0, False), (False, 1.0, True)])
+def test_that_property_blinks_on_a_library_override(tmp_path, case):
+    head, owner = with_property(*case)
+    owner.property_overridable_library_set('["瞬き.x"]', True)
+    linked(tmp_path)
+    blinking(override(), drift=0)
+    for step in (lambda: None, lambda: reopen(tmp_path), lambda: api.bake(override())):
+        step()
+        head.rig = override()
+        head.mesh = next(each for each in scene().objects if each.type == "MESH")
+        assert [head.seen(OPEN), head.seen(BLINK)] == [1, 0]
 
 
 def test_a_key_on_a_hidden_slider_mesh_beside_the_rig():
