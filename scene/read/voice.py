@@ -14,9 +14,8 @@ _PITCH, _BAND = (70, 500), (60, 4000)  # Hertz.
 _PITCHED = 0.6  # How like itself a vowel is, a period later.
 _UNCHANGED = 0.93  # How like itself the spectrum of a held note is,
 _LATER = 5  # this long before or after.
-_SHORTEST, _CONSONANT, _SYLLABLE, _PAUSE, _KNOCK, _DRONE = 4, 12, 12, 20, 8, 200
+_SHORTEST, _CONSONANT, _WORD, _PAUSE, _KNOCK, _DRONE = 4, 12, 20, 20, 8, 200
 _SLIDE, _SMOOTHLY = 1.2, 2.0  # Semitones: over a vowel, and at the most from window to window.
-_LONGEST_VOWEL = 35
 _SILENCE = -85.0  # Decibels, as are the rest.
 _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE, _CONTRAST, _SUDDEN = 30.0, 12.0, 8.0, 15.0
 
@@ -27,31 +26,32 @@ def spans(samples: Floats, rate: int) -> list[tuple[float, float]]:
         return []
     level, pitch, has_root, is_held = _measured(samples, rate)
     is_pitched, glides = np.isfinite(pitch), _gliding(pitch)
-    audible = (level > _SILENCE) & ~_knocks(level, is_pitched & ~is_held)
-    lively = _lasting(audible & is_pitched & ~is_held)
-    sung = _not_droning(_lasting(audible & is_pitched & has_root), level)
-    room = np.percentile(level, 10)
-    whispered = _not_droning(_lasting(audible & ~is_held & (level > room + _CONTRAST)), level)
-    # A held note is a voice only in a recording that has nothing more like one.
-    dips = level - np.min([shifted(level, by) for by in range(-_SYLLABLE, _SYLLABLE + 1)], axis=0)
-    lively |= (
-        is_pitched & has_root & audible & ~_lasting(is_pitched, _LONGEST_VOWEL) & (dips > _CONTRAST)
+    audible = (level > _SILENCE) & ~_knocks(level, (is_pitched & ~is_held) | glides)
+    # A syllable stands out from the quiet around it. Music goes on at much the same level.
+    stands_out = level - np.min([shifted(level, by) for by in range(-_WORD, _WORD + 1)], axis=0)
+    room, loud = np.percentile(level, (10, 90))
+    is_clear = level > room + _SUDDEN
+    may_be_all_voice = len(level) < _DRONE or np.median(stands_out[level >= loud]) > _CONTRAST
+
+    lively = _lasting(audible & is_pitched & ~is_held & (stands_out > _CONTRAST))
+    spoken = lively & (stands_out > np.where(glides, _RANGE_OF_A_NOTE, _SUDDEN))
+    sung = audible & is_pitched & has_root
+    options = (
+        lively * (spoken.sum() > 2 * _SHORTEST),
+        _not_droning(_lasting((sung | lively) & (is_clear | may_be_all_voice)), level),
+        _not_droning(_lasting(audible & ~is_held & is_clear), level),  # A whisper.
     )
-    lively = _lasting(lively)
-    spoken = lively & (dips > np.where(glides, _CONTRAST, _SUDDEN))
-    options = (lively * (spoken.sum() > 2 * _SHORTEST), lively | sung, whispered)
     if (likeliest := next((each for each in options if each.any()), None)) is None:
         return []
-    voice = np.sort(level[likeliest])[-_SHORTEST]
-    # What has no syllables counts only if it is about as loud as the voice, which music is not.
-    least = voice - np.where(spoken, _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE)
-    vowels = _lasting(likeliest & (level > least))
-    least = voice - np.where(
-        dips > _CONTRAST + _CONTRAST * is_held, 2 * _RANGE_OF_A_VOICE, _RANGE_OF_A_NOTE
-    )
-    loud, found = audible & (level > least), vowels
+
+    # A level pitch counts only if it is about as loud as the voice, which music is not.
+    under = np.sort(level[likeliest])[-_SHORTEST] - level
+    is_as_loud = under < _RANGE_OF_A_NOTE
+    found = _lasting((likeliest | _not_droning(sung & is_clear, level)) & is_as_loud)
+    found |= _lasting(lively & glides & (under < _RANGE_OF_A_VOICE))
+    is_consonant = audible & (is_as_loud | (stands_out > _CONTRAST + _CONTRAST * is_held))
     for _ in range(_CONSONANT):
-        found = found | (loud & (shifted(found, 1) | shifted(found, -1)))
+        found |= is_consonant & (shifted(found, 1) | shifted(found, -1))
     for start, stop in runs(found)[1:-1]:
         found[start:stop] |= stop - start < _PAUSE
     return [(start * WINDOW, stop * WINDOW) for start, stop in runs(found) if found[start]]
@@ -109,10 +109,10 @@ def _knocks(level: Floats, is_lively: Bools) -> Bools:
     return found
 
 
-def _lasting(windows: Bools, count: int = _SHORTEST) -> Bools:
+def _lasting(windows: Bools) -> Bools:
     found = windows.copy()
     for start, stop in runs(windows):
-        found[start:stop] &= stop - start >= count
+        found[start:stop] &= stop - start >= _SHORTEST
     return found
 
 

@@ -85,3 +85,14 @@ def test_a_soft_line_is_found_beside_a_loud_one(tmp_path):
 
 def test_sides_of_opposite_polarity_do_not_cancel(tmp_path):
     assert heard(tmp_path, voice(-20), -voice(-20)) == LINE
+
+
+def test_a_word_that_starts_at_once_and_dies_away_is_no_knock(tmp_path):
+    phase = 2 * np.pi * np.cumsum(150 + 60 * (TIME - 2).clip(0, 1)) / RATE
+    word = 0.2 * np.sin(phase) * np.exp(-3 * np.abs(TIME - 2)) * (np.abs(TIME - 2.2) < 0.2)
+    assert heard(tmp_path, voice(-20) + word) == [pytest.approx((2, 2.4), abs=0.1), *LINE]
+
+
+def test_a_drum_well_under_the_line_adds_nothing(tmp_path):
+    beat = np.sin(2 * np.pi * 180 * TIME) * (TIME % 0.5 < 0.2)
+    assert heard(tmp_path, voice(-20) + at_level(beat, -40)) == [pytest.approx((5, 7), abs=0.3)]
