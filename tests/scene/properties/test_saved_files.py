@@ -72,6 +72,22 @@ def test_a_format_2_file_saved_by_blender_4_2_opens_whole():
     assert not scene().objects["Look"].animation_data
 
 
+def test_a_format_3_file_saved_by_blender_4_2_opens_whole():
+    expected = json.loads((DATA / "format_3.json").read_text())
+    live = open_file("format_3.blend")
+    scene().frame_set(215)
+    found = stored_values()
+    assert {name: found.get(name) for name in expected["settings"]} == expected["settings"]
+    for name in ("Live", "Baked", "Captured"):
+        played = poses(scene().objects[name], range(5, 240, 30), ["head", "eye.L"])
+        assert gap(played, np.array(expected[name])) < 0.05
+    assert [each.side for each in api.blinks(live) if each.frame == 70] == ["LEFT"]
+    baked = scene().objects["Baked"]
+    assert api.bake_is_edited(baked)
+    api.remove_character(baked)
+    assert 11 < gap(*poses(baked, [1, 50], ["head"])) < 12
+
+
 def open_file(name):
     bpy.ops.wm.open_mainfile(filepath=str(DATA / name), load_ui=False)
     return scene().objects["Live"]
