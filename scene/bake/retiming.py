@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from bpy.types import FCurve
 
-from ...engine.arrays import Bools, Floats
+from ...engine.arrays import Bools, Floats, Ints
 from ..keys import curves
 
 NEAR = 0.01  # Blender takes keys this close for one.
@@ -85,8 +85,8 @@ class Retiming:
         is_wanted[rows] = True
         if len(rows):
             # Blender gives keys that were snapped onto one frame the mean of their values.
-            values, shown = old["co"][:, 1], now["co"][at, 1]
-            low, high = (_with_merged(each, values, rows) for each in (np.minimum, np.maximum))
+            shown, reach = now["co"][at, 1], 1 / abs(self.scale) + NEAR
+            low, high = (_with_merged(each, old["co"], rows, reach) for each in (np.fmin, np.fmax))
             is_same = (low <= shown) & (shown <= high)
             is_same &= np.abs(now["co"][at, 0] - frames[rows]) < NEAR
             for name in {"co", *_SIDES} & keys.keys():
@@ -113,10 +113,12 @@ class Retiming:
         return moved
 
 
-def _with_merged(extreme: np.ufunc, values: Floats, rows: Floats) -> Floats:
-    """For each of the `rows`, the extreme of its value and those of the missing rows beside it."""
-    earlier = extreme.reduceat(values[: rows[-1] + 1], np.append(0, rows[:-1] + 1))
-    return extreme(earlier, extreme.reduceat(values, rows))
+def _with_merged(extreme: np.ufunc, keys: Floats, rows: Ints, reach: float) -> Floats:
+    """For each of the `rows`, the extreme of its value and those of missing keys within reach."""
+    frames, missing = keys[:, 0], np.append(keys[:, 1], np.nan)
+    missing[rows] = np.nan
+    bounds = frames.searchsorted(frames[rows, None] + [-reach, reach])
+    return extreme(keys[rows, 1], extreme.reduceat(missing, bounds.ravel())[::2])
 
 
 def _is_whole(frames: Floats) -> Bools:
@@ -138,16 +140,24 @@ def between(written: Floats, found: Floats) -> Retiming | None:
     if not (is_moved := np.abs(now - were) > NEAR).any():
         return None
     scale, before = _scale(were[is_moved], now[is_moved]), np.union1d(written, were)
-    beyond = (before - before.clip(were[0], were[-1])) * np.where(
-        is_moved[np.where(before < were[0], 0, -1)], scale, 1
-    )
-    # A missing key just beyond either end was snapped onto the key at that end.
-    after = np.interp(before, were, now) + np.where(np.abs(beyond) < 1 - NEAR, 0, beyond)
+    after = _estimated(before, were, now, scale)
+    # Snapping moves keys by whole frames, so an end that was on one has met another that was.
+    if (on_frames := _is_whole(were)).any() and _is_whole(now[on_frames]).all():
+        snapped = _estimated(before, were[on_frames], now[on_frames], scale)
+        after = np.where(_is_whole(before) & ~curves.within(before, *were[[0, -1]]), snapped, after)
     is_there = np.isin(before, were)
     if abs(scale) >= 1 and not is_moved.all():
         # A missing key whose frame has been taken by a moved one did not move itself.
         after = np.where(~is_there & (_distance(before, now[is_moved]) < NEAR), before, after)
     return Retiming(before, after, is_there, scale)
+
+
+def _estimated(frames: Floats, were: Floats, now: Floats, scale: float) -> Floats:
+    """Where keys on these frames have gone, from the keys that are left."""
+    is_moved = (np.abs(now - were) > NEAR)[np.where(frames < were[0], 0, -1)]
+    beyond = (frames - frames.clip(were[0], were[-1])) * np.where(is_moved, scale, 1)
+    # A missing key just beyond either end was snapped onto the key at that end.
+    return np.interp(frames, were, now) + np.where(np.abs(beyond) < 1 - NEAR, 0, beyond)
 
 
 def _scale(before: Floats, after: Floats) -> float:

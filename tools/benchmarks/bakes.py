@@ -50,15 +50,13 @@ def ours(build: Build) -> float:
 
 
 def floor(build: Build) -> float:
-    """What Blender takes to play the bones and the props once, and to write the same keys."""
+    """What Blender takes to copy the actions and write the same keys."""
     armatures, things = build()
     set_up(armatures, things)
     api.bake(armatures)
     played = [Played.by(each.animation_data) for each in armatures]
     keys = [[curves.shape(e) for e in each.curves.values() if not e.modifiers] for each in played]
-    armatures, things = build()
-    scene = bpy.context.scene
-    bpy.data.batch_remove([each for each in scene.objects if each not in {*armatures, *things}])
+    armatures, _ = build()
 
     def write() -> None:
         for armature, own in zip(armatures, keys, strict=True):
@@ -66,7 +64,7 @@ def floor(build: Build) -> float:
             for at, each in enumerate(own):
                 curves.write(compat.add_curve(action, slot, "new", at, ""), each)
 
-    return play(range(1, scene.frame_end + 1)) * scene.frame_end + timed(write)
+    return timed(write)
 
 
 def against_yardstick(what: str, build: Build, target: float, runs: int) -> list[Figure]:
