@@ -20,7 +20,8 @@ from .links import driver_links, links, split_path
 from .skeleton import Array, cross, length, mesh_of, unit
 from .trial import Pose
 
-SHUT, NEARLY_SHUT, USELESS = 0.03, 0.15, 0.9  # Shares of the eyeball that are still seen.
+# Shares of the eyeball that are still seen.
+SHUT, NEARLY_SHUT, MOSTLY_SHUT, USELESS = 0.03, 0.15, 0.25, 0.9
 EARLY = 0.85  # A blink that has shut the eye by this share of its way goes too far.
 RAMP = np.array([0.2, 0.35, 0.5, 0.7, 1, 1.3, 1.7, 2.2, 3, 4])  # Multiples of a first try.
 TURN, MOST_TURN = np.radians(30), np.radians(150)
@@ -37,6 +38,7 @@ class Blinker:
     controls: tuple[LidControl, ...] = ()
     slider: Slider | None = None
     seen: float = 1.0  # How much of the eyeball it leaves.
+    rises: bool = False  # It is a lower lid.
 
     def scaled(self, factor: float) -> "Blinker":
         own = (
@@ -77,22 +79,36 @@ class BlinkTrials:
         helping = [e for e in helping if (e.slider or e.controls[0].bone) in finalists]
         found = [self._fitted(each, RAMP, self.view.centre) for each in helping[: 3 * FINALISTS]]
         fitted, best = best, min([best, *found], key=self._rank)
-        # Other bones of the upper lid, or the lower lid, close what the first one leaves.
-        for other in sorted(found, key=self._rank) if best.controls and not chosen else ():
-            used = {each.bone for each in best.controls}
-            if best.seen > SHUT and other.controls and other.controls[0].bone not in used:
-                both = Blinker(best.controls + other.controls)
-                both = self._fitted(both, np.array([0.4, 0.55, 0.7, 0.85, 1]), self.view.centre)
-                best = both if both.seen < best.seen - SHUT else best
+        if best.controls and not chosen:
+            best = self._with_helpers(best, [each for each in found if each.controls])
         return best if best.seen <= NEARLY_SHUT or chosen else fitted
 
+    def _with_helpers(self, best: Blinker, others: list[Blinker]) -> Blinker:
+        """Other bones of the same lid, and then the other lid, close what the first one leaves."""
+        rises, way = best.rises, self._rank(best)[3:5]
+
+        def unlike(other: Blinker) -> tuple[float, ...]:
+            return other.rises != rises, self._rank(other)[3:5] != way, other.seen
+
+        for other in sorted(others, key=unlike):
+            if best.seen <= (SHUT if other.rises == rises else NEARLY_SHUT / 2):
+                break
+            if other.controls[0].bone not in {each.bone for each in best.controls}:
+                both = Blinker(
+                    best.controls + other.scaled(1 if other.rises == rises else 0.5).controls
+                )
+                both = self._fitted(both, np.array([0.4, 0.55, 0.7, 0.85, 1]), self.view.centre)
+                best = both if both.seen < best.seen - SHUT else best
+        return best
+
     def _rank(self, blinker: Blinker) -> tuple[float, ...]:
-        """Of those that shut the eye, a control wins over a plain bone, and a turn over a slide."""
+        """Of those that all but shut the eye, an upper lid wins, then a control, then a turn."""
+        start = max(blinker.seen, MOSTLY_SHUT), blinker.rises
         if not blinker.controls:
-            return max(blinker.seen, SHUT), -100
+            return *start, -100
         first = blinker.controls[0]
         prominence = controls.prominence(self._skeleton.armature, first.bone)
-        return max(blinker.seen, SHUT), -prominence, first.scales, any(first.move[3:])
+        return *start, -prominence, first.scales, any(first.move[3:]), max(blinker.seen, SHUT)
 
     def _fitted(self, blinker: Blinker, factors: Array, pivot: Array) -> Blinker:
         """Scaled to where it first hides as much as it ever does."""
@@ -105,18 +121,22 @@ class BlinkTrials:
             least = min(least, *seen)
             at = int(np.argmax(np.array(seen) <= least + SHUT / 6))
             factor, factors = factors[at], np.linspace(factors[max(at - 1, 0)], factors[at], 9)
-        return replace(blinker.scaled(float(factor)), seen=least)
+        blinker = blinker.scaled(float(factor))
+        (points,) = self.view.surface.posed([self._pose(blinker, pivot)])
+        return replace(blinker, seen=least, rises=bool(self.view.travel(points) @ self._up > 0))
 
     def _seen(self, blinkers: Sequence[Blinker], pivot: Array) -> list[float]:
         view, furthest = self.view, FURTHEST * self._height + 0.3 * self.view.radius
         posed = view.surface.posed([self._pose(each, pivot) for each in blinkers])
         return [
-            view.seen(points) if self._is_a_lid(each) or view.moved(points) < furthest else 1.0
+            view.seen(points)
+            if length(view.travel(points)) < furthest * (1 + self._is_a_lid(each))
+            else 1.0
             for each, points in zip(blinkers, posed, strict=True)
         ]
 
     def _is_a_lid(self, blinker: Blinker) -> bool:
-        """Whether it was made to move the skin as it does, however far that is."""
+        """Whether it was made to shut an eye, and so is trusted to move the skin further."""
         return all(names.is_lid(e.bone) or e.bone in self._key_drivers for e in blinker.controls)
 
     def _pose(self, blinker: Blinker, pivot: Array) -> Pose:

@@ -142,18 +142,26 @@ class EyeView:
         rest = self.surface.rest
         if np.abs(points[self.ball] - rest[self.ball]).max() > 0.3 * self.radius:
             return 1.0
-        if np.abs(points[self.near] - rest[self.near]).max() < 0.01 * self.radius:
-            return 1.0
         outward = (self.starts - self.centre) / _distances(self.starts, self.centre)[:, None]
-        hidden = _hit(_tree(points, self.skin), self.starts, outward, HUGGING * self.radius)
-        return float(1 - hidden.mean())
+        rays = np.concatenate([self.starts, self.starts + HUGGING * self.radius * outward])
+        # A tree takes long to build, so it gets only what has moved and is near the rays.
+        corners = points[self.skin]
+        is_near = (corners.max(axis=1) > rays.min(axis=0)) & (
+            corners.min(axis=1) < rays.max(axis=0)
+        )
+        has_moved = np.abs(corners - rest[self.skin]).max(axis=(1, 2)) > 0.01 * self.radius
+        if not len(skin := self.skin[is_near.all(axis=1) & has_moved]):
+            return 1.0
+        return float(
+            1 - _hit(_tree(points, skin), self.starts, outward, HUGGING * self.radius).mean()
+        )
 
-    def moved(self, points: Array) -> float:
-        """The furthest that any skin has come, to lie on the eyeball."""
-        on_ball = self.near[
-            _distances(points[self.near], self.middle) < (1 + HUGGING / 2) * self.radius
-        ]
-        return float(_distances(points[on_ball], self.surface.rest[on_ball]).max(initial=0))
+    def travel(self, points: Array) -> Array:
+        """The longest way that any skin has gone, of that which lay or now lies on the eyeball."""
+        before, after = self.surface.rest[self.near], points[self.near]
+        away = np.minimum(_distances(before, self.middle), _distances(after, self.middle))
+        ways = (after - before) * (away < (1 + HUGGING / 2) * self.radius)[:, None]
+        return ways[np.linalg.norm(ways, axis=1).argmax()]
 
     @cached_property
     def middle(self) -> Array:

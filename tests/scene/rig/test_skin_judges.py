@@ -54,11 +54,15 @@ def test_a_lining_in_the_socket_is_not_taken_for_the_edge(lid):
     assert head.lid_turn(BLINK, f"{lid}.L") == pytest.approx(UPPER - LOWER, abs=5)
 
 
-def test_fionas_lids_turn_as_far_as_her_own_blink():
+@pytest.mark.parametrize("named", [True, pytest.param(False, marks=pytest.mark.two_versions)])
+def test_fionas_lids_turn_as_far_as_her_own_blink(named):
     bpy.ops.import_scene.gltf(filepath=str(shared("faces/fiona.gltf")))
     rig = next(each for each in scene().objects if each.pose)
+    upper = rig.data.bones["char:def_l_upperLid1"]
+    for number, bone in enumerate(() if named else rig.data.bones):
+        bone.name = f"joint{number}" if "Lid" in bone.name else bone.name
     blinking(rig, drift=0)
-    bones = (rig.attention.head_bone, rig.attention.left_lid_bone)
+    bones = (rig.attention.head_bone, upper.name)
     turns = over((OPEN, BLINK), lambda: matrix(rig, bones[0]).inverted() @ matrix(rig, bones[1]))
     cosine = (np.trace(turns[0, :3, :3].T @ turns[1, :3, :3]) - 1) / 2
     assert np.degrees(np.arccos(cosine)) == pytest.approx(45, abs=5)
