@@ -19,7 +19,7 @@ from ..scene.properties.settings import CharacterSettings
 from ..scene.rig import detect, skin
 from ..scene.rig.model import BoneMapping
 from ..scene.rig.resolve import facing, resolve
-from . import checks
+from . import checks, moods
 from .checks import Armatures
 
 Values = dict[str, Any]  # By a setting's property name.
@@ -153,10 +153,11 @@ def _assign(rig: Object, values: Values) -> None:
         stored.doubt = ""
         bone_mapping.store_head_rest(rig)
     checks.assign(stored, values)
+    moods.set_before_moods(rig, values)
 
 
 def remove_character(*armatures: Armatures) -> None:
-    """Take off the gaze, its bake and its settings."""
+    """Take off the gaze, its bake and its settings. Keys of speech and moods stay in the action."""
     rigs = checks.characters(armatures)
     bodies = _bodies(rigs)
     baking.remove(rigs, for_good=True)

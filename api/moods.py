@@ -1,6 +1,10 @@
-"""Keying a preset."""
+"""Moods: presets that are keyed."""
 
+from collections.abc import Mapping
 from numbers import Real
+from typing import Any
+
+from bpy.types import Object
 
 from ..errors import AttentionError
 from ..scene.bake import filling
@@ -31,3 +35,12 @@ def set_mood(armatures: Armatures, preset: str, frame: int, blend: float = 0.5) 
             for curve, (name, value) in zip(edited, mood.items(), strict=True):
                 splicing.blend(curve, getattr(stored, name), value, start, end)
     scheduler.changed()
+
+
+def set_before_moods(rig: Object, values: Mapping[str, Any]) -> None:
+    """A mood keys the value that a setting had until then, which would hide a new one."""
+    if names := setting_keys.with_moods(rig, values):
+        with setting_keys.editing(checks.scene_of(rig), rig, names, filling.fill) as edited:
+            for curve, name in zip(edited, names, strict=True):
+                first = curve.keyframe_points[0]
+                first.co_ui = first.co.x, values[name]

@@ -38,9 +38,9 @@ class AddCue(Command):
 
     def run(self, context: Context) -> None:
         rigs, target = selection.characters(context), cue_target(context)
-        if self.kind == "TALK_TO" and len(rigs) == 2 and not target:
-            speaker = selection.character(context)
-            api.add_cue(speaker, next(each for each in rigs if each != speaker), kind=self.kind)
+        if self.kind in {"LOOK_AT", "TALK_TO"} and len(rigs) == 2 and not target:
+            active = selection.character(context)
+            api.add_cue(active, next(each for each in rigs if each != active), kind=self.kind)
         elif self.kind == "LOOK_AT_POINT":
             api.add_cue(rigs, context.scene.cursor.location[:])
         elif target and self.kind != "LOOK_AHEAD":

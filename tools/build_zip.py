@@ -1,5 +1,6 @@
-"""Build the extension's zip and validate it: `python tools/build_zip.py [FOLDER]`."""
+"""Build the extension's zip and validate it."""
 
+import argparse
 import subprocess
 import sys
 import tomllib
@@ -22,4 +23,6 @@ def build(folder: Path) -> Path:
 
 
 if __name__ == "__main__":
-    print(build(Path(sys.argv[1]) if sys.argv[1:] else ROOT / "dist"))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", nargs="?", type=Path, default=ROOT / "dist")
+    print(build(parser.parse_args().folder))

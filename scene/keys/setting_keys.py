@@ -16,10 +16,12 @@ from ... import compat
 from ...errors import AttentionError
 from ..properties import settings
 from . import curves, played_settings
+from .actions import Played
 
 TRACK = "Speech and Moods"
 _LAYOUT = "visual_attention_strip"  # A custom property on that track's action. See `_layout`.
 _IN_FULL = {"action_blend_type": "REPLACE", "action_extrapolation": "HOLD", "action_influence": 1}
+_MOOD = "Mood"  # The group of the curves that a mood has added.
 _SPEECH = {"attention.speaking", "attention.stress"}
 
 Home = Callable[[Object, str], FCurve]  # Finds or makes the curve of a path in one kind of place.
@@ -35,6 +37,16 @@ def check(armature: Object, names: Iterable[str]) -> None:
     """Raise if keys on one of these settings could not play."""
     for name in names:
         _home(armature, path_of(name))
+
+
+def with_moods(armature: Object, names: Iterable[str]) -> list[str]:
+    """Those of the settings that a mood has keyed in the action."""
+    animation = armature.animation_data
+    found = animation and animation.action and Played.by(animation).curves
+    every = ((name, found.get((path_of(name), 0))) for name in names) if found else ()
+    return [
+        name for name, e in every if e and e.group and e.group.name == _MOOD and curves.plays(e)
+    ]
 
 
 @contextmanager
@@ -127,7 +139,7 @@ def _curve_in(player: compat.Player, action: Action, armature: Object, path: str
         slot = compat.add_slot(action, armature)
     compat.play(player, action, slot)
     if not (curve := _action_curve(player, path)):
-        curve = compat.add_curve(action, slot, path, 0, "" if path in _SPEECH else "Mood")
+        curve = compat.add_curve(action, slot, path, 0, "" if path in _SPEECH else _MOOD)
         if curves.is_muted(curve):
             curve.group = None
     return curve

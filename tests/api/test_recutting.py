@@ -121,6 +121,17 @@ def test_a_lock_and_a_polished_bake_go_with_the_shot(frames):
     assert gap(both(rigs, later_by(frames)), late) < 0.1
 
 
+@pytest.mark.parametrize("end", range(110, 200, 20))
+def test_a_fresh_bake_of_a_shortened_shot_can_be_recut(end):
+    ada = skeleton(end=END)
+    scene().frame_set(2)
+    scene().frame_end = end
+    api.bake(ada)
+    before = face_poses(ada, range(90, end))
+    api.insert_time(scene(), 20, 24)
+    assert gap(before, face_poses(ada, range(114, end + 24))) < 0.05
+
+
 def test_a_strip_bake_is_refused_before_anything_changes():
     ada, _ = dialogue()
     api.bake(ada, mode="NLA")

@@ -271,6 +271,12 @@ def test_a_saved_mood_leaves_walking_alone_but_ends_the_classic_model(tmp_path, 
     assert (classic.attention.restlessness, classic.attention.parts) == (3, "BOTH")
 
 
+def test_of_two_characters_the_active_one_is_cued_to_look_at_the_other():
+    one, other = crowd(2)
+    ops.add_cue(kind="LOOK_AT")
+    assert [[cue.target for cue in rig.attention.cues] for rig in (one, other)] == [[other], []]
+
+
 def test_a_mood_is_keyed_from_the_playhead():
     select(rig := viewer())
     scene().frame_set(40)

@@ -105,6 +105,12 @@ def test_a_mood_leaves_the_curve_of_a_setting_as_it_was_before_its_frame():
     assert len(own_curves(armature)) > 10
 
 
+def test_a_preset_sets_the_frames_before_the_first_mood():
+    api.set_mood(armature := shot(120), "SLEEPY", 80)
+    api.configure(armature, preset="NERVOUS")
+    assert over([1, 80, 110], lambda: armature.attention.blink_rate) == pytest.approx([29, 29, 22])
+
+
 def test_a_preset_sets_only_the_mood():
     armature = skeleton(use_walking=False, parts="EYES", yaw_limit=0.5, keep_pose=1, loop=True)
     before = stored_values()
