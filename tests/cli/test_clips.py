@@ -130,6 +130,12 @@ def test_the_export_button_writes_every_clip_and_leaves_the_file_alone(suffix, t
     assert gap(later @ np.linalg.inv(first), live[0]) < 0.5
 
 
+def test_the_button_bakes_every_clip():
+    bpy.context.view_layer.objects.active = game_character()
+    bpy.ops.attention.bake_clips()
+    assert {"Idle + Gaze", "Fall + Gaze"} <= set(bpy.data.actions.keys())
+
+
 def test_a_shape_key_blink_is_in_each_clip(tmp_path):
     rig, _ = import_rig("godette_vrm0.vrm")
     bone = rig.pose.bones[0]

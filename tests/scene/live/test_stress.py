@@ -61,6 +61,12 @@ class User:
     def cue(self):
         api.add_cue(self.someone(), self.something(), 20, 30)
 
+    def act(self):
+        api.configure(armature := self.someone(), parts=self.chance.choice(["EYES", "BOTH"]))
+        manner = self.chance.choice(["SCAN", "READ", "THINK"])
+        api.add_cue(armature, self.anywhere(), 2, 26, manner=manner, lids=-0.4)
+        api.add_blink(armature, 25, side="LEFT")
+
     def key_the_head(self):
         bpy.context.view_layer.objects.active = armature = self.someone()
         if armature.animation_data and armature.animation_data.action == nod():
@@ -85,7 +91,9 @@ class User:
 
     def delete(self):
         if (obj := self.something()) and len(scene().objects) > 3:
+            used = [action for action in bpy.data.actions if action.users]
             bpy.data.objects.remove(obj)
+            bpy.data.batch_remove([action for action in used if not action.users])
 
     def undo(self):
         bpy.ops.ed.undo_push()
