@@ -137,4 +137,4 @@ def random_share(turns: Turns, purpose: str) -> Floats:
 
 
 def by_frame(turns: Turns, frames: Ints) -> Turns:
-    return turns[turns["frame"].searchsorted(frames, "right") - 1]
+    return turns.take(turns["frame"].searchsorted(frames, "right") - 1)  # Quicker than indexing.
