@@ -298,11 +298,12 @@ def _after_an_edit(cache: GazeCache, time_budget: float = math.inf) -> Work:
 
 def _with_run_on(cache: GazeCache, needed: range) -> range:
     """Frames that come soon after one another are done in ever longer runs."""
-    written = cache.motion.written().all(axis=1) & cache.has_takes(needed.start + 1)
+    lately = max(needed.start - RUN_ON, 0)
+    written = cache.motion.written().all(axis=1) & cache.has_takes(lately + 1)
     run = RUN_ON + (int(written.sum()) if bpy.app.background else 0)
-    if written[max(needed.start - RUN_ON, 0) : needed.start + 1].any():
+    if written[lately : needed.start + 1].any():
         return cache.all_frames[needed.start : needed.stop + run]
-    if written[needed.stop - 1]:
+    if written[needed.stop - 1 : needed.stop + RUN_ON].any():
         return range(max(needed.start - run, 0), needed.stop)
     return needed
 

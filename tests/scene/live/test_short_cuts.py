@@ -333,3 +333,12 @@ def test_an_unannounced_edit_between_any_two_slices_is_taken_in(monkeypatch):
         assert scheduler.progress() is None
         assert "cue" not in {look.reason for look in api.looks(rig)}, slices
     assert slices > 10
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_scrubbing_that_skips_frames_is_worked_out_in_a_few_runs(way, monkeypatch):
+    rig, visits, runs, show = viewer(end=600), range(1, 600, 5)[::way], count(), scheduler.show
+    monkeypatch.setattr(scheduler, "show", lambda *a, **k: (next(runs), show(*a, **k)))
+    scrubbed = poses(rig, visits)
+    assert next(runs) < 15
+    assert gap(scrubbed, cold(rig, visits)) < 0.001
