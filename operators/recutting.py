@@ -27,8 +27,7 @@ class InsertTime(Command):
     )
     use_keys: BoolProperty(
         name="Keys, Strips and Markers",
-        description="Move your own animation too. Switch this off if you have moved it already. "
-        "Speech and moods are moved either way",
+        description="Move your own animation too. Switch this off if you have moved it already",
         default=True,
     )
 

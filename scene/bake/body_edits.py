@@ -8,8 +8,9 @@ from ...engine.arrays import Bools, Floats, length
 from ..keys import curves, key_reduction
 from ..keys.actions import Played
 from ..keys.keyed_properties import EXACT, Curves, interpolated
+from ..keys.stamps import stamps_of
 from ..properties.bake import Owner
-from . import polish, retiming
+from . import polish
 from .state import Bake, Baked
 
 VISIBLE = np.radians(0.5)  # Deleting keys with less effect than this only thins the curve.
@@ -25,7 +26,7 @@ class _EditedCurve:
     def __init__(self, bake: Bake, baked: Baked, index: int, curve: FCurve, frames: Floats) -> None:
         """The bake is as it was written. The `frames` include those of all keys."""
         self._bake, self._baked, self._frames = bake, baked, frames
-        self.keys, stamps = curves.get(curve)[:, 0].astype(float), retiming.stamps(curve)
+        self.keys, stamps = curves.get(curve)[:, 0].astype(float), stamps_of(curve)
         is_stamped = np.isfinite(stamps)
         if not is_stamped.any():
             stamps, is_stamped = self.keys, ~is_stamped

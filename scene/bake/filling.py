@@ -12,8 +12,9 @@ from ...engine.arrays import Bools, Floats
 from ..keys import curves
 from ..keys.actions import Played
 from ..keys.keyed_properties import EXACT, VALUE, Channel, KeyedProperty
+from ..keys.stamps import stamp
 from ..properties import settings
-from . import nla_strips, retiming, sampling, state, top_action
+from . import nla_strips, sampling, state, top_action
 from .state import Bake, Baked
 
 
@@ -88,7 +89,7 @@ def _fill(scene: Scene, armature: Object, bake: Bake, new: set[Channel]) -> list
                     top.curve_for(*channel, keyed.group).keyframe_points.clear()
                 written = top.write(keyed, keys(keyed, bake.frames, bake.covers))
                 for curve in written:
-                    retiming.stamp(curve)
+                    stamp(curve)
                 added = keyed.gaze_between(own(keyed, bake.frames), shown(keyed, bake.frames))
                 properties.append(Baked(keyed, added, list(map(curves.shape, written))))
     return properties

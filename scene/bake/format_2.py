@@ -7,6 +7,7 @@ import numpy as np
 from ...engine.arrays import Floats
 from ..keys import curves
 from ..keys.actions import Played
+from ..keys.stamps import stamp
 from ..properties import settings
 from ..properties.bake import Owner, latest
 from . import retiming, state, top_action
@@ -44,7 +45,7 @@ def _stamp(played: Played, properties: Iterable[Baked]) -> None:
         if not has_moved:  # Then a key with a new value is still on the frame of its stamp.
             frames = curves.get(curve)[:, 0]
             stamps = np.where(np.isin(frames, written[:, 0]), frames, np.nan)
-        retiming.stamp(curve, stamps)
+        stamp(curve, stamps)
 
 
 def _by_value(written: Floats, keys: Floats) -> Floats:

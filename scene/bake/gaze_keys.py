@@ -24,13 +24,14 @@ from ..keys.keyed_properties import (
     KeyedProperty,
     interpolated,
 )
+from ..keys.stamps import stamp
 from ..layer import property_drivers, shape_key_drivers
 from ..properties.bake import MARK, Owner
 from ..read.characters import Character
 from ..read.face import shape_keys
 from ..read.frame_range import FrameRange
 from ..rig.links import split_path
-from . import polish, retiming, state
+from . import polish, state
 from .state import NOT_BAKED, Bake, Baked
 
 # Errors add up along the chain, so each role gets a part of the tolerance.
@@ -199,7 +200,7 @@ def write(played: Played, bake: Bake, own: Values, below: Values | None, edited:
         written = played.write(each.keyed, _keys(bake, each, own, below))
         for curve in written:
             curve.extrapolation = "CONSTANT"
-            retiming.stamp(curve)
+            stamp(curve)
         properties.append(replace(each, written=[curves.shape(curve) for curve in written]))
     found, ours = played.curves, {each.keyed.path for each in properties}
     digests = state.digests_of(found, properties)

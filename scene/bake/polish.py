@@ -15,8 +15,9 @@ from ..keys import curves, key_reduction
 from ..keys.actions import Played
 from ..keys.key_reduction import Motion
 from ..keys.keyed_properties import BETWEEN_FRAMES, Curves, interpolated
+from ..keys.stamps import stamp
 from ..properties.bake import Owner
-from . import retiming, state, top_action
+from . import state, top_action
 from .state import Bake, Baked, Polish
 
 UNCHANGED = 1e-6
@@ -153,7 +154,7 @@ def reverted(owner: Owner, first: float, last: float) -> Iterator[None]:
                     curve = found[baked.keyed.path, index]
                     undo.callback(_put_back, played.action, curve, edited := curves.read(curve))
                     curves.write(curve, baked.written[index])
-                    retiming.stamp(curve, baked.stamps.get(index))
+                    stamp(curve, baked.stamps.get(index))
                     curves.write(curve, curves.spliced(edited, curves.read(curve), first, last))
                     played.action.update_tag()
         yield

@@ -1,8 +1,4 @@
-"""Following baked keys that the user has moved, scaled or mirrored in time.
-
-Each baked key is stamped with the frame that it was written for. The stamp is in the fields of
-elastic easing, which Blender keeps with a key through any transform, copy or change of value.
-"""
+"""Following baked keys that the user has moved, scaled or mirrored in time, by their stamps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,34 +8,19 @@ from bpy.types import FCurve
 
 from ...engine.arrays import Bools, Floats, Ints
 from ..keys import curves
+from ..keys.stamps import stamps_of
 
 NEAR = 0.01  # Blender takes keys this close for one.
-STAMPED = 2.0**-10  # The `amplitude` of a key whose `period` is a stamp.
 _SIDES = ("handle_left", "handle_right")
 
 
-def stamp(curve: FCurve, frames: Floats | None = None) -> None:
-    """By default each key gets its own frame. NaN, or elastic easing, leaves a key as it is."""
-    frames = curves.get(curve)[:, 0] if frames is None else frames
-    is_free = np.isfinite(frames) & (curves.get(curve, "interpolation")[:, 0] != curves.ELASTIC)
-    for name, values in (("period", frames), ("amplitude", STAMPED)):
-        values = np.where(is_free, values, 0 if is_free.all() else curves.get(curve, name)[:, 0])
-        curve.keyframe_points.foreach_set(name, values.astype(np.float32))
-
-
-def stamps(curve: FCurve) -> Floats:
-    """The frame that each key was written for, or NaN for a key that the user has added."""
-    is_stamped = curves.get(curve, "amplitude")[:, 0] == STAMPED
-    return np.where(is_stamped, curves.get(curve, "period")[:, 0], np.nan).astype(float)
-
-
 def has_moved(curve: FCurve) -> bool:
-    return bool((np.abs(stamps(curve) - curves.get(curve)[:, 0]) > NEAR).any())
+    return bool((np.abs(stamps_of(curve) - curves.get(curve)[:, 0]) > NEAR).any())
 
 
 def pairs(curve: FCurve) -> Floats:
     """(N, 2), by stamp: each stamp and its key's frame. Of a key's copies, the nearest counts."""
-    both = np.stack([stamps(curve), curves.get(curve)[:, 0]], axis=1)
+    both = np.stack([stamps_of(curve), curves.get(curve)[:, 0]], axis=1)
     both = both[np.isfinite(both[:, 0])]
     both = both[np.abs(both[:, 1] - both[:, 0]).argsort()]
     return both[np.unique(both[:, 0], return_index=True)[1]]
@@ -78,7 +59,7 @@ class Retiming:
 
         Keys that have been deleted are among them, but not those that a moved key has replaced.
         """
-        keys, now, found = self._transformed(old), curves.read(curve), stamps(curve)
+        keys, now, found = self._transformed(old), curves.read(curve), stamps_of(curve)
         frames, were = keys["co"][:, 0], old["co"][:, 0]
         _, rows, at = np.intersect1d(were, found, return_indices=True)
         is_wanted = _distance(self._unsnapped(were), now["co"][np.isfinite(found), 0]) > 1 - NEAR

@@ -12,8 +12,9 @@ from ... import compat
 from ..keys import actions, curves
 from ..keys.actions import Played
 from ..keys.keyed_properties import Curves
+from ..keys.stamps import stamps_of
 from ..properties.bake import Owner, records
-from . import body_edits, polish, retiming, rotation_modes, state
+from . import body_edits, polish, rotation_modes, state
 from .state import Bake
 
 
@@ -116,5 +117,5 @@ def is_unclear(owner: Owner, bake: Bake, found: Curves) -> bool:
         for index in polish.changed_keys(each, found)
     )
     return bool(rotation_modes.keyed_anew(owner, bake, found)) or any(
-        np.isnan(retiming.stamps(curve)).mean() > 0.5 for curve in changed
+        np.isnan(stamps_of(curve)).mean() > 0.5 for curve in changed
     )

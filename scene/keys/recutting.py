@@ -1,6 +1,6 @@
 """Moving a scene's keys, strips and markers when time is put into the shot or taken out."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
@@ -13,6 +13,7 @@ from ...engine.notes.time_edits import Cut
 from ..read.graphs import reachable
 from . import curves
 from .actions import Played, Player
+from .stamps import stamp, stamps_of
 
 SETTINGS = "attention."  # The start of the paths of speech and moods.
 _NEAR = 1e-3  # Of a frame.
@@ -24,7 +25,7 @@ class _Recut:
 
     cut: Cut  # In the time of actions.
     own: bool  # Whether the user's keys and strips are moved.
-    settings: bool
+    settings: Callable[[FCurve], bool]  # Whether a curve of speech or a mood is moved.
     undo: ExitStack | None = None
     left: set[str] = field(default_factory=set)  # The names of what could not be moved.
 
@@ -105,7 +106,7 @@ class _Recut:
 
     def _reached(self, found: Iterable[FCurve], cut: Cut) -> Iterator[FCurve]:
         for curve in found:
-            is_wanted = self.settings if curve.data_path.startswith(SETTINGS) else self.own
+            is_wanted = self.settings(curve) if curve.data_path.startswith(SETTINGS) else self.own
             # Blender moves the keys of a Sequencer strip together with the strip.
             if not is_wanted or curve.data_path.startswith("sequence_editor"):
                 continue
@@ -172,17 +173,29 @@ def owners_in(scene: Scene) -> tuple[list[ID], set[Action]]:
 
 def move(scene: Scene, cut: Cut, stretch: float, own: bool) -> set[str]:
     """Move speech and moods, and with `own` all other keys. Returns the names of what is left."""
-    recut = _Recut(Cut(cut.frame * stretch, cut.frames * stretch), own, settings=True)
-    recut.animation(*owners_in(scene))
+    in_actions, (owners, outside) = Cut(cut.frame * stretch, cut.frames * stretch), owners_in(scene)
+    recut = _Recut(in_actions, own, lambda curve: own or not _has_moved(curve, in_actions))
+    recut.animation(owners, outside)
     recut.markers(scene, cut)
+    for curve in (e for owner in owners if not owner.library for e in compat.played_curves(owner)):
+        if curve.data_path.startswith(SETTINGS) and np.isfinite(stamps_of(curve)).any():
+            stamp(curve)
     return recut.left
+
+
+def _has_moved(curve: FCurve, cut: Cut) -> bool:
+    """Whether the user has moved it along with their own keys, as the Dope Sheet readily does."""
+    were = stamps_of(curve)
+    shifts = (curves.get(curve)[:, 0] - were)[were > cut.resumes + _NEAR]
+    return bool(len(shifts)) and np.allclose(shifts, cut.frames, atol=_NEAR)
 
 
 @contextmanager
 def moved_back(scene: Scene, cut: Cut, stretch: float) -> Iterator[None]:
     """Inside this block, the keys that the user has moved for a cut are where they were before."""
     with ExitStack() as undo:
-        recut = _Recut(Cut(cut.frame * stretch, -cut.frames * stretch), True, False, undo)
+        in_actions = Cut(cut.frame * stretch, cut.frames * stretch)
+        recut = _Recut(in_actions.undone, True, lambda curve: _has_moved(curve, in_actions), undo)
         recut.animation(*owners_in(scene))
         recut.markers(scene, cut.undone)
         yield

@@ -17,6 +17,7 @@ from ...errors import AttentionError
 from ..properties import settings
 from . import curves, played_settings
 from .actions import Played
+from .stamps import stamp
 
 TRACK = "Speech and Moods"
 _LAYOUT = "visual_attention_strip"  # A custom property on that track's action. See `_layout`.
@@ -73,6 +74,7 @@ def editing(scene: Scene, armature: Object, names: list[str], fill: Fill) -> Ite
         _fit(animation.nla_tracks[-1].strips[0])
     for curve in found.values():
         curve.update()
+        stamp(curve)
         curve.id_data.update_tag()
     armature.update_tag(refresh={"OBJECT", "TIME"})
 

@@ -67,8 +67,8 @@ def _twin(rig: Object, kinds: set[Armature]) -> Object | None:
         return (one - two).length
 
     beside = (each for scene in rig.users_scene for each in scene.objects)
-    others = (each for each in beside if each.data in kinds and head in data_of(each).bones)
-    other = min(others, key=distance, default=None)
+    kinds = {each for each in kinds if head in each.bones}
+    other = min((each for each in beside if each.data in kinds), key=distance, default=None)
     if not other or not other.pose or settings.is_character(other) or face_of(other) != other:
         return None
     face, body = (rig, other) if _has_eyes(data_of(rig)) else (other, rig)

@@ -86,13 +86,14 @@ def test_later_frames_of_a_dialogue_keep_their_poses(frames, tmp_path):
     assert steps(over(range(CUT - 5, CUT + 30), Sight.of(rigs[0]).direction)).max() < 1.2
 
 
-def test_keys_that_the_user_has_moved_already_stay_and_the_poses_follow():
+@pytest.mark.parametrize("with_speech", [False, True])
+def test_keys_that_the_user_has_moved_already_stay_and_the_poses_follow(with_speech):
     rigs, cup = dialogue(), bpy.data.objects["Cup"]
+    api.insert_time(scene(), 10, 2)
     late = both(rigs, LATER)
-    for curve in (*own_curves(cup), *own_curves(rigs[0])):
-        for point in (
-            list(curve.keyframe_points)[::-1] if "attention" not in curve.data_path else ()
-        ):
+    for curve in (curve for owner in (cup, *rigs) for curve in own_curves(owner)):
+        is_moved = with_speech or "attention" not in curve.data_path
+        for point in list(curve.keyframe_points)[::-1] if is_moved else ():
             if point.co.x >= CUT:
                 point.co_ui.x += 24
         curve.update()
