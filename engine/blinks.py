@@ -36,7 +36,8 @@ def automatic(
         own = seeds == seed
         found = _onsets(seed, "blink", rate, own & ((shift > LARGE_SHIFT) | pauses), fps)
         if speaking.any():
-            found |= _onsets(seed, "talk", rate * TALKING, own & pauses, fps) & (speaking | pauses)
+            stops = pauses & shifted(speaking, -1)
+            found |= _onsets(seed, "talk", rate * TALKING, own & stops, fps) & (speaking | stops)
         if len(at := np.flatnonzero(pauses)):
             per_minute = rate[at, 0] if rate.ndim == 2 else rate
             found[at] |= noise.draw(seed, "pause", _slots(at, fps)) < per_minute * AT_A_PAUSE

@@ -50,8 +50,8 @@ def overlay(
         shy = (e for e in looks if inputs.is_face[e.target] and contact[e.start] < SHY)
         looks = lay_over(looks, [new for e in shy for new in _averted(e, e.target, view, zone)], 0)
     others = np.flatnonzero(inputs.hears[view.row])
-    if not view.scene.speaking[frames].any():
-        others = others[view.scene.voices[frames, others].any(axis=0)]
+    if not view.scene.speaking.any():  # Only to save work: those who are silent change nothing.
+        others = others[view.scene.voices[:, others].any(axis=0)]
     if not (len(others) and settings.use_conversation[0]):
         return list(looks)
     talk = _Talk.of(view, others, motion.earshot)
@@ -63,7 +63,7 @@ def overlay(
             continue
         if away[start]:
             for look in without_short(during(looks, start, stop), view.fps):
-                is_free = look.target == NOTHING or look.target in others
+                is_free = look.target == NOTHING or inputs.hears[view.row, look.target]
                 laid += _averted(look, other, view, zone) if is_free else [look]
         else:
             details = _details(int(settings.seed[0]), start / view.fps, settings.use_human_turns[0])

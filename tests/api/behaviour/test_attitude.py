@@ -136,3 +136,15 @@ def test_a_speaker_draws_only_those_within_earshot():
     assert not any(look.reason == "listening" for look in api.looks(far))
     api.configure(far, earshot=10)
     assert contact(far, ben).mean() > 0.5
+
+
+def test_a_listeners_later_line_changes_no_look_or_blink_before_it():
+    ada, ben = pair(blink_rate=40)
+    api.add_perceivable(
+        skeleton(end=1440, name="Cy", place=(1, -1.2, 0), turn=pi, seed=3), importance=3
+    )
+    api.set_speech(ben, [(start, start + 20) for start in range(10, 1200, 28)])
+    before = face_poses(ada, range(1, 1200))
+    api.set_speech(ada, [(1400, 1430)])
+    api.refresh()
+    assert not changed_frames(before, face_poses(ada, range(1, 1200)))
