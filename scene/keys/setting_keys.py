@@ -42,9 +42,8 @@ def check(armature: Object, names: Iterable[str]) -> None:
 
 def with_moods(armature: Object, names: Iterable[str]) -> list[str]:
     """Those of the settings that a mood has keyed in the action."""
-    animation = armature.animation_data
-    found = animation and animation.action and Played.by(animation).curves
-    every = ((name, found.get((path_of(name), 0))) for name in names) if found else ()
+    found = Played.by(armature.animation_data).curves
+    every = ((name, found.get((path_of(name), 0))) for name in names)
     return [
         name for name, e in every if e and e.group and e.group.name == _MOOD and curves.plays(e)
     ]

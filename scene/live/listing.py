@@ -148,10 +148,10 @@ def hidden_by_lock(cache: GazeCache, row: int) -> list[ListedLook]:
 
 def differs_from_bake(cache: GazeCache, row: int, first: int, last: int) -> bool:
     """Whether a free look on these frames would take the place of a baked look at another thing."""
+    if (take := baked_take(cache, row)) is None:
+        return False
     played, editable = played_looks(cache, row), during(editable_looks(cache, row), first, last)
-    baked = (
-        e for each in baked_take(cache, row) or () for e in during(editable, each.first, each.last)
-    )
+    baked = (look for each in take for look in during(editable, each.first, each.last))
     free = (look for look in baked if look.source == Source.FREE)
     return any(during(played, e.start, e.end) and not _is_among(e, played) for e in free)
 

@@ -40,6 +40,11 @@ class Blinker:
     seen: float = 1.0  # How much of the eyeball it leaves.
     rises: bool = False  # It is a lower lid.
 
+    @property
+    def way(self) -> tuple[bool, bool]:
+        """Whether its first control scales, and whether it does more than turn."""
+        return self.controls[0].scales, any(self.controls[0].move[3:])
+
     def scaled(self, factor: float) -> "Blinker":
         own = (
             replace(e, angle=e.angle * factor, move=tuple(v * factor for v in e.move))
@@ -85,10 +90,10 @@ class BlinkTrials:
 
     def _with_helpers(self, best: Blinker, others: list[Blinker]) -> Blinker:
         """Other bones of the same lid, and then the other lid, close what the first one leaves."""
-        rises, way = best.rises, self._rank(best)[3:5]
+        rises, way = best.rises, best.way
 
         def unlike(other: Blinker) -> tuple[float, ...]:
-            return other.rises != rises, self._rank(other)[3:5] != way, other.seen
+            return other.rises != rises, other.way != way, other.seen
 
         for other in sorted(others, key=unlike):
             if best.seen <= (SHUT if other.rises == rises else NEARLY_SHUT / 2):
@@ -106,9 +111,8 @@ class BlinkTrials:
         start = max(blinker.seen, MOSTLY_SHUT), blinker.rises
         if not blinker.controls:
             return *start, -100
-        first = blinker.controls[0]
-        prominence = controls.prominence(self._skeleton.armature, first.bone)
-        return *start, -prominence, first.scales, any(first.move[3:]), max(blinker.seen, SHUT)
+        prominence = controls.prominence(self._skeleton.armature, blinker.controls[0].bone)
+        return *start, -prominence, *blinker.way, max(blinker.seen, SHUT)
 
     def _fitted(self, blinker: Blinker, factors: Array, pivot: Array) -> Blinker:
         """Scaled to where it first hides as much as it ever does."""
